@@ -41,7 +41,9 @@ def chains(near: Neighbours, size: int) -> np.ndarray:
     n, count = near.rows.shape
     reach = near.reach
     length = near.distances + reach[:, None] + reach[near.rows] + np.finfo(float).tiny
-    graph = csr_array((length.ravel(), near.rows.ravel(), np.arange(n + 1) * count), (n, n))
+    # Before SciPy 1.17.1 the spanning tree takes 32-bit indices only.
+    ends, starts = near.rows.ravel().astype(np.int32), np.arange(n + 1, dtype=np.int32) * count
+    graph = csr_array((length.ravel(), ends, starts), (n, n))
     tree = minimum_spanning_tree(graph).tocoo()
     order = np.argsort(tree.data, kind="stable")
     parent, rows = list(range(n)), [1] * n
