@@ -21,7 +21,7 @@ def describe_value(value: Any) -> tuple[str, Any]:
     if isinstance(value, pd.RangeIndex):
         return "counting index", (value.start, value.stop, value.step, value.name)
     if isinstance(value, pd.Index):
-        levels = value.to_frame(index=False, name=list(range(value.nlevels)))
+        levels = value.set_names(list(range(value.nlevels))).to_frame(index=False)
         return "index", (_column_content(levels), list(value.names))
     if isinstance(value, csr_array):
         return "sparse", (value.data, value.indices, value.indptr, value.shape)
