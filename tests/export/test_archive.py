@@ -49,7 +49,10 @@ def assert_same(loaded, result):
 CASES = {
     "awkward table": lambda: (awkward_table(), {"columns": ["x", 7], "truth": "size"}),
     "sampled": lambda: (X, {"max_rows": 100, "truth": pd.Series(GROUPS).astype(str)}),
-    "sparse": lambda: (sparse.random_array((60, 200), density=0.1, rng=0), {}),
+    "sparse": lambda: (
+        sparse.random_array((60, 200), density=0.1, random_state=np.random.default_rng(0)),
+        {},
+    ),
     "distances": lambda: (cdist(X, X, "cityblock"), {"metric": "precomputed"}),
     "columns": lambda: (X.T, {"cluster": "columns"}),
     "mixture": lambda: (X, {"algorithms": ["mixture", "ward"], "criteria": ["bic", "mojena"]}),

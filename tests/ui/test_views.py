@@ -29,7 +29,7 @@ AWKWARD = {
     "three rows": (RANDOM.normal(size=(3, 2)), {}),
     "one column with holes": (np.append(RANDOM.normal(size=40), np.nan)[:, None], {}),
     "categories": (pd.DataFrame(RANDOM.choice(list("abc"), (60, 2)), columns=["p", "q"]), {}),
-    "sparse": (sparse.random(40, 300, 0.1, rng=0), {}),
+    "sparse": (sparse.random(40, 300, 0.1, random_state=np.random.default_rng(0)), {}),
     "columns": (RANDOM.normal(size=(30, 8)), {"cluster": "columns"}),
     "sampled": (RANDOM.normal(size=(600, 3)), {"max_rows": 100}),
     "noise label": (b3()[0], {"algorithms": "hdbscan"}),
