@@ -2,38 +2,37 @@
 
 from functools import partial
 
-import fastcluster
 import numpy as np
+from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 
 from kdash.core.records import Fit
 from kdash.core.registry import Algorithm, register
 from kdash.core.space import Space
+from kdash.kernels.linkages import centroid_tree, single_tree, stored_tree
 from kdash.kernels.ward import ward_tree
 
-_FROM_COORDINATES = ("ward", "centroid")
-# With few columns, recomputing distances is about as fast as storing them all.
-_MAX_VECTOR_COLUMNS = 10
-_MAX_STORED_ROWS = 5_000
-# Above this, speed matters more than breaking ties as R does.
-_COMPILED_WARD_ROWS = 1_000
+_FROM_COORDINATES = {"ward": ward_tree, "centroid": centroid_tree}
+# Up to here SciPy takes a few milliseconds, which is not worth compiling a kernel for.
+_FEW_ROWS = 500
 
 
 def build_tree(space: Space, method: str) -> np.ndarray:
     """The linkage matrix of the space's rows."""
     if space.n == 1:
         return np.empty((0, 4))
-    if method == "ward" and space.n > _COMPILED_WARD_ROWS:
-        return ward_tree(space.X)
-    if not space.euclidean and method not in _FROM_COORDINATES:
-        condensed = squareform(space.distances(), checks=False)
-    elif method in (*_FROM_COORDINATES, "single") and (
-        space.p <= _MAX_VECTOR_COLUMNS or space.n > _MAX_STORED_ROWS
-    ):
-        return fastcluster.linkage_vector(space.X, method)
-    else:
+    many = space.n > _FEW_ROWS
+    if many and method in _FROM_COORDINATES:
+        return _FROM_COORDINATES[method](space.X)
+    if many and method == "single" and space.euclidean:
+        return single_tree(space.X)
+    if space.euclidean or method in _FROM_COORDINATES:
         condensed = pdist(space.X)
-    return fastcluster.linkage(condensed, method, preserve_input=False)
+    else:
+        condensed = squareform(space.distances(), checks=False)
+    if many and method != "single":
+        return stored_tree(condensed, space.n, complete=method == "complete")
+    return linkage(condensed, method)
 
 
 def cut_tree(tree: np.ndarray, k_max: int) -> dict[int, np.ndarray]:
