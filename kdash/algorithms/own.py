@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from kdash.algorithms.fingerprint import fingerprint
 from kdash.algorithms.label_codes import label_codes
 from kdash.algorithms.shared import as_asked, described, filed, one_cluster
+from kdash.core.fingerprint import fingerprint
 from kdash.core.numbering import count_clusters
 from kdash.core.records import Fit
 from kdash.core.registry import Algorithm

@@ -8,9 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from kdash.core.fingerprint import fingerprint
+
 
 def content_key(*parts: Any) -> str:
-    """A digest that is equal exactly when the parts are, in any process."""
+    """A digest that is equal exactly when the parts are, in any process.
+
+    The user's functions and classes count by their code, since a name can be defined anew.
+    """
     digest = hashlib.sha256()
     _feed(digest, parts)
     return digest.hexdigest()[:32]
@@ -39,12 +44,12 @@ def _feed(digest: Any, part: Any) -> None:
             _feed(digest, item)
     elif isinstance(part, Mapping):
         _feed(digest, ("mapping", sorted(part.items(), key=lambda item: item[0])))
-    elif isinstance(part, FunctionType) and "<" not in part.__qualname__:
-        _feed(digest, ("function", part.__module__, part.__qualname__))
+    elif isinstance(part, FunctionType):
+        _feed(digest, ("function", fingerprint(part)))
     elif hasattr(part, "key"):
         _feed(digest, ("keyed", part.key))
     elif dataclasses.is_dataclass(part):
         fields = [getattr(part, field.name) for field in dataclasses.fields(part)]
-        _feed(digest, (type(part).__qualname__, fields))
+        _feed(digest, (fingerprint(type(part)), fields))
     else:
         raise TypeError(f"{part!r} has no content key")

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
+from kdash.core.fingerprint import fingerprint
 from kdash.core.keys import content_key
 from kdash.core.records import Curve, Fit, Pick
 from kdash.core.space import Space
@@ -72,14 +74,15 @@ class Algorithm:
     refits: bool = True  # False if tied to these very rows: no references, no resamples
     options: tuple[Option, ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
-    identity: str = ""  # tells apart users' algorithms that share a name
+    identity: str = ""  # of one that is not registered; tells apart those that share a name
     # For settings that refer to the user's rows or units: (settings, Dataset) -> new settings.
     # One named "marks" holds integers, a row for each of the Dataset's, and follows the sample.
     bind: Callable[..., dict[str, Any]] | None = None
 
-    @property
+    @cached_property
     def key(self) -> str:
-        return content_key(self.name, self.identity, self.settings)
+        """Each sweep has a copy of its own, and so reads the code and its globals afresh."""
+        return content_key(self.name, self.identity or fingerprint(self.function), self.settings)
 
     def fit(self, space: Space, k_max: int, seed: int) -> Fit:
         return self.function(space, min(k_max, space.distinct), seed, **self.settings)

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections import Counter, defaultdict
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -17,14 +17,20 @@ from kdash.engine.runner import Runner
 from kdash.errors import Cancelled, DataError
 
 LONG = 30
-RUNS = Counter()
-ENTERED, OPEN = defaultdict(threading.Event), defaultdict(threading.Event)
+
+
+class Gate:
+    """Keyed by name alone. As globals, its changing parts would change the key of the task."""
+
+    def __init__(self, key):
+        self.key, self.runs = key, Counter()
+        self.entered, self.open = threading.Event(), threading.Event()
 
 
 def gated(gate, value):
-    RUNS[gate, value] += 1
-    ENTERED[gate].set()
-    assert OPEN[gate].wait(LONG)
+    gate.runs[value] += 1
+    gate.entered.set()
+    assert gate.open.wait(LONG)
     return value
 
 
@@ -38,10 +44,9 @@ def library_threads(replicate=0):
 
 @pytest.fixture
 def gate(request):
-    name = request.node.name
-    ENTERED[name], OPEN[name] = threading.Event(), threading.Event()
-    yield name
-    OPEN[name].set()
+    gate = Gate(request.node.name)
+    yield gate
+    gate.open.set()
 
 
 @pytest.fixture
@@ -70,32 +75,32 @@ def test_visitors_who_ask_at_once_compute_once(gate, visitors):
     memory, calls = MemoryCache(), [(gate, i) for i in range(12)]
     runners = [Runner(memory=memory) for _ in range(6)]
     answers = [visitors.submit(runner.map, "", gated, calls) for runner in runners]
-    assert ENTERED[gate].wait(LONG)
-    OPEN[gate].set()
+    assert gate.entered.wait(LONG)
+    gate.open.set()
     assert all(answer.result(LONG) == list(range(12)) for answer in answers)
-    assert [RUNS[call] for call in calls] == [1] * 12
+    assert [gate.runs[value] for _, value in calls] == [1] * 12
     assert sum(runner.computed for runner in runners) == 12
 
 
 def test_a_heavy_run_does_not_hold_up_a_light_one(gate, visitors):
     calls = [(gate, i) for i in range(4 * threads.CORES)]
     heavy = visitors.submit(Runner(memory=MemoryCache()).map, "", gated, calls)
-    assert ENTERED[gate].wait(LONG)
+    assert gate.entered.wait(LONG)
     assert Runner(memory=MemoryCache()).map("", inverse, [(1,), (2,)]) == [1, 0.5]
     assert not heavy.done()
-    assert sum(RUNS[call] for call in calls) <= threads.CORES
+    assert sum(gate.runs[value] for _, value in calls) <= threads.CORES
 
 
 def test_cancel_neither_waits_for_a_task_nor_fails_a_visitor_who_shares_it(gate, visitors):
     leaving, staying = Runner(1, memory=MemoryCache()), Runner(memory=MemoryCache())
     left = visitors.submit(leaving.map, "", gated, [(gate, 1), (gate, 2)])
-    assert ENTERED[gate].wait(LONG)
+    assert gate.entered.wait(LONG)
     stayed = visitors.submit(staying.call, "", gated, gate, 1)
     leaving.cancel()
     assert isinstance(left.exception(LONG), Cancelled)
-    OPEN[gate].set()
+    gate.open.set()
     assert stayed.result(LONG) == 1
-    assert RUNS[gate, 2] == 0
+    assert gate.runs[2] == 0
 
 
 def test_tasks_get_one_library_thread_and_the_user_gets_theirs_back():

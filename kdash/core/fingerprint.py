@@ -15,7 +15,8 @@ _LIBRARY_FOLDERS = ("site-packages", "dist-packages", sysconfig.get_path("stdlib
 def fingerprint(thing: Any) -> str:
     """Equal for equal code with equal parameters, closures and globals, and otherwise not.
 
-    Installed packages count by name and version; files that the code opens are not seen.
+    Installed packages count by name and version. Files that the code opens, and modules that it
+    imports as it runs, are not seen.
     What cannot be read in full gets a new identity each time, so that it is never reused.
     """
     digest = hashlib.sha256()
