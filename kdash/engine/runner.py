@@ -68,7 +68,8 @@ class Runner:
         self, label: str, task: Callable[..., T], arguments: Iterable[tuple[Any, ...]]
     ) -> list[T]:
         self._stop_if_cancelled()
-        keyed = [(content_key(task, call), call) for call in arguments]
+        code = content_key(task)  # read once: a user's function may refer to large globals
+        keyed = [(content_key(code, call), call) for call in arguments]
         results = {key: self._recall(key) for key, _ in keyed}
         missing = {key: call for key, call in keyed if results[key] is MISSING}
         if missing:
