@@ -19,7 +19,7 @@ X, GROUPS = b3()
 
 
 def awkward_table():
-    table = pd.DataFrame(X, columns=["x", 7])
+    table = pd.DataFrame(X, columns=["x", 7], copy=True)
     table.iloc[3] = np.nan
     cells = [1, "a", None, 2.5, pd.NA, datetime.date(2020, 1, 2), Decimal("1.10"), b"\0", (1, 2)]
     table["mixed"] = pd.Series((cells * 17)[:150], dtype=object)
