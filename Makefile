@@ -1,8 +1,17 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOWEST := $(VENV)-lowest
 
-.PHONY: run teach notebooks test lint browser
+# uv is many times quicker, but does not read pip's settings, such as a company's mirror.
+INSTALLER ?= pip
+install.pip := $(BIN)/python -m pip install --quiet
+install.uv := $(BIN)/uv pip install --quiet --python $(BIN)/python
+
+# Without bytecode files, each of the many processes that tests start compiles all it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run teach notebooks test lint lowest kernels browser
 
 run: $(VENV)/.product  ## the dashboard; make run ARGS="my.csv --port 8000"
 	$(BIN)/kdash serve $(ARGS)
@@ -13,8 +22,22 @@ teach: $(VENV)/.product  ## the lessons
 notebooks: $(VENV)/.tools
 	$(BIN)/jupyter lab notebooks
 
-test: $(VENV)/.tools browser
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+# The workers fill the cores, so further threads in BLAS or OpenMP would only spin.
+test: $(VENV)/.tools browser kernels
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+		$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+# Otherwise both workers and their servers would compile the same kernels at once.
+kernels: $(VENV)/.tools
+	$(BIN)/python .ci/compile_kernels.py
+
+# The main job, on the oldest wheels that pyproject.toml allows and without any extra.
+lowest: $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
+		--only-binary :all: --requirements pyproject.toml
+	$(BIN)/uv pip install --quiet --python $(LOWEST) . pytest pytest-timeout
+	$(LOWEST)/bin/pytest -o pythonpath= .ci/test_main_job.py
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
@@ -32,12 +55,17 @@ browser: $(VENV)/.tools
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.product: pyproject.toml | $(BIN)/python
+$(BIN)/pip: | $(BIN)/python ;
+
+$(BIN)/uv: | $(BIN)/python
+	$(install.pip) uv
+
+$(VENV)/.product: pyproject.toml | $(BIN)/$(INSTALLER)
 	@echo "Installing kdash into $(VENV); this takes a minute or two, once."
-	$(BIN)/python -m pip install --quiet --editable .
+	$(install.$(INSTALLER)) --editable .
 	@touch $@
 
-$(VENV)/.tools: pyproject.toml | $(BIN)/python
+$(VENV)/.tools: pyproject.toml | $(BIN)/$(INSTALLER)
 	@echo "Installing kdash and its test tools into $(VENV); this takes a minute or two, once."
-	$(BIN)/python -m pip install --quiet --editable '.[test,lint]'
+	$(install.$(INSTALLER)) --editable '.[test,lint]'
 	@touch $@ $(VENV)/.product

@@ -2,3 +2,16 @@ from hypothesis import settings
 
 settings.register_profile("kdash", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("kdash")
+
+# Workers take whole files in this order. A long one taken last would leave the other worker idle.
+SLOW = (
+    "tests/browser/",
+    "tests/test_notebooks.py",
+    "tests/verdict/",
+    "tests/tabs/",
+    "tests/engine/",
+)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [not item.nodeid.startswith(path) for path in SLOW])

@@ -1,0 +1,5 @@
+"""Fills numba's cache with the kernels that most tests need."""
+
+import kdash
+
+kdash.analyze(kdash.example("penguins"))
