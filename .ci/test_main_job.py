@@ -10,7 +10,6 @@ from urllib.request import ProxyHandler, build_opener
 
 import pandas as pd
 import pytest
-from python_calamine import CalamineWorkbook
 
 import kdash
 from kdash.data.export import write_labels
@@ -53,10 +52,7 @@ def test_labels_as_csv(result, table, tmp_path):
 
 def test_labels_as_a_workbook(result, table, tmp_path):
     write_labels(result.dataset, result.labels, result.row_confidence, tmp_path / "out.xlsx")
-    header, *rows = (
-        CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0).to_python()
-    )
-    written = pd.DataFrame(rows, columns=header)
+    written = pd.read_excel(tmp_path / "out.xlsx", engine="calamine")
     pd.testing.assert_frame_equal(written[table.columns], table, check_dtype=False)
     assert written["cluster"].tolist() == result.labels.tolist()
 
