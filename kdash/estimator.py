@@ -9,6 +9,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kdash.api import analyze
 from kdash.core.records import NOISE
+from kdash.engine.newcomers import strays
+from kdash.engine.runner import Runner
 from kdash.kernels.nearest import nearest_rows
 
 
@@ -59,7 +61,7 @@ class AutoCluster(ClusterMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """The cluster of each row's nearest fitted row, so that any shape is followed.
 
-        A row that is nearest to an outlier, or has no usable value, gets -1.
+        A row that is far from all clusters, or has no usable value, gets -1.
         """
         check_is_fitted(self)
         X, result = self._checked(X, fitting=False), self.result_
@@ -71,6 +73,8 @@ class AutoCluster(ClusterMixin, BaseEstimator):
                 nearest_rows(new, known) if lens is None else nearest_rows(new @ lens, known @ lens)
             )
             labels[rows] = result.verdict.answer.labels[nearest]
+            if result.spec.searches and result.k > 1:
+                labels[rows[strays(new, known, nearest, result.verdict, Runner(1))]] = NOISE
         return labels
 
     def _checked(self, X: Any, fitting: bool) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import kdash.criteria  # noqa: F401  (fills the registry)
-from kdash.algorithms.label_codes import label_codes
+from kdash.algorithms.label_codes import given_codes, label_codes
 from kdash.core.agreement import MEASURES
 from kdash.core.numbering import count_clusters
 from kdash.core.records import NOISE, Fit
@@ -15,6 +15,7 @@ from kdash.core.space import Space
 from kdash.core.spec import Spec
 from kdash.core.study import Study
 from kdash.data import DataOptions, prepare
+from kdash.data.classes import class_codes
 from kdash.engine.runner import Runner
 from kdash.engine.scoring import score_sweep
 from kdash.errors import DataError
@@ -25,14 +26,12 @@ _INTERNAL_FAMILIES = ("Variance", "Cohesion and separation", "Hierarchies and sp
 def score(data: Any, labels: Any, **options: Any) -> pd.Series:
     """Internal indices of one partition, on the data as given (no scaling).
 
-    Rows labelled -1 or missing are not scored; `noise_share` says how many they are. `options`
-    are those of `analyze` that prepare data, such as `columns` and `metric`.
+    Every numeric column counts, unless it is named like an ID, a class or a cluster. Rows labelled
+    -1 or missing are not scored; `noise_share` says how many they are. `options` are those of
+    `analyze` that prepare data, such as `columns` and `metric`.
     """
-    as_given: dict[str, Any] = {"scale": "none"}
-    if isinstance(data, np.ndarray) and data.ndim == 2:  # no column of it is set aside
-        as_given["columns"] = range(data.shape[1])
-    dataset = prepare(data, DataOptions(**{**as_given, **options}))
-    codes = label_codes(_aligned(labels, dataset.table.index, "labels"))
+    dataset = prepare(data, DataOptions(**{"scale": "none", **options}), as_given=True)
+    codes = given_codes(_aligned(labels, dataset.table.index, "labels"))
     usable = label_codes(codes[dataset.rows])
     k = count_clusters(usable)
     if k == 0:
@@ -48,11 +47,14 @@ def score(data: Any, labels: Any, **options: Any) -> pd.Series:
 
 
 def compare(labels: Any, truth: Any) -> pd.Series:
-    """Agreement of two labellings of the same rows. Rows that are -1 or missing are left out."""
+    """Agreement of two labellings of the same rows. Rows of noise or unknown class are left out."""
     first = labels if isinstance(labels, pd.Series) else _as_series(labels, "labels")
     if not isinstance(labels, pd.Series):
         truth = _as_series(truth, "truth").to_numpy()
-    codes = label_codes(first), label_codes(_aligned(truth, first.index, "truth"))
+    codes = (
+        given_codes(first),
+        class_codes(_aligned(truth, first.index, "truth").infer_objects())[0],
+    )
     if not np.any((codes[0] != NOISE) & (codes[1] != NOISE)):
         raise DataError("No row has both a label and a known class.")
     return pd.Series({name: measure(*codes) for name, measure in MEASURES.items()}, name="score")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kdash.algorithms.label_codes import label_codes
+from kdash.algorithms.label_codes import given_codes
 from kdash.algorithms.shared import filed, one_cluster
 from kdash.core.keys import content_key
 from kdash.core.numbering import by_size, count_clusters
@@ -43,7 +43,7 @@ def read_solutions(labels: Any, name: str = "labels") -> list[Solution]:
     if isinstance(labels, Mapping):
         labels = pd.Series(labels)
     if isinstance(labels, pd.Series):
-        return [Solution(name, label_codes(labels), labels.index)]
+        return [Solution(name, given_codes(labels), labels.index)]
     if isinstance(labels, pd.DataFrame):
         return _columns(labels)
     array = np.asarray(labels, dtype=object)
@@ -53,9 +53,9 @@ def read_solutions(labels: Any, name: str = "labels") -> list[Solution]:
             f"one per row; this {type(labels).__name__} is none of those."
         )
     if array.ndim == 1:
-        return [Solution(name, label_codes(array))]
+        return [Solution(name, given_codes(array))]
     columns = array if len(array) < array.shape[1] else array.T
-    return [Solution(f"{name} {i + 1}", label_codes(column)) for i, column in enumerate(columns)]
+    return [Solution(f"{name} {i + 1}", given_codes(column)) for i, column in enumerate(columns)]
 
 
 def _columns(table: pd.DataFrame) -> list[Solution]:
@@ -63,7 +63,7 @@ def _columns(table: pd.DataFrame) -> list[Solution]:
     naming = [len(table) > 1 and values.is_unique for _, values in table.items()]
     index = pd.Index(table.iloc[:, naming.index(True)]) if any(naming) else table.index
     solutions = [
-        Solution(str(column), label_codes(values), index)
+        Solution(str(column), given_codes(values), index)
         for (column, values), names_rows in zip(table.items(), naming, strict=True)
         if not names_rows
     ]

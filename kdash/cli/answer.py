@@ -18,7 +18,8 @@ from kdash.engine.result import Result
 _CONFIDENCE_STYLES = {"high": "green", "medium": "yellow", "low": "red"}
 
 
-def as_document(result: Result) -> dict[str, Any]:
+def as_document(result: Result, changes: list[str]) -> dict[str, Any]:
+    """`changes` are what the labelled file has otherwise than the input."""
     sizes, unassigned = _sizes(result)
     document = {
         "k": int(result.k),
@@ -34,7 +35,7 @@ def as_document(result: Result) -> dict[str, Any]:
         ],
         "rows": len(result.dataset.table),
         "columns": [str(column) for column in result.columns],
-        "notes": result.notes,
+        "notes": [*result.notes, *changes],
         "picks": [
             {
                 "algorithm": score.algorithm,
@@ -50,12 +51,12 @@ def as_document(result: Result) -> dict[str, Any]:
     return document if agreement is None else {**document, "adjusted_rand": agreement}
 
 
-def show_answer(result: Result, labels: Path | None) -> None:
+def show_answer(result: Result, labels: Path | None, changes: list[str]) -> None:
     confidence = f"{result.confidence} confidence", _CONFIDENCE_STYLES[result.confidence]
     show(Text.assemble(plain(result.verdict.headline, "bold"), ", ", confidence))
     show(plain(result.reason))
     sections = {
-        "": _facts(result, labels),
+        "": _facts(result, labels, changes),
         "Also defensible": pairs([(f"k = {a.k}", a.reason) for a in result.verdict.alternatives]),
         "What single methods pick": _picks(result),
         "Notes": pairs([("-", note) for note in result.notes]),
@@ -79,7 +80,7 @@ def _agreement(result: Result) -> float | None:
     return value if np.isfinite(value) else None
 
 
-def _facts(result: Result, labels: Path | None) -> Table:
+def _facts(result: Result, labels: Path | None, changes: list[str]) -> Table:
     sizes, unassigned = _sizes(result)
     rest = f"; {counted(unassigned, 'row')} in no cluster" if unassigned else ""
     facts = [
@@ -90,7 +91,7 @@ def _facts(result: Result, labels: Path | None) -> Table:
     if (agreement := _agreement(result)) is not None:
         facts.append(("Truth", f"adjusted Rand index {agreement:.2f} (1 is a match, 0 is chance)"))
     if labels is not None:
-        facts.append(("Labels", f"written to {labels}"))
+        facts.append(("Labels", ". ".join([f"written to {labels}", *changes])))
     return pairs(facts)
 
 

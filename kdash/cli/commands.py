@@ -78,18 +78,22 @@ def choose(
 ) -> None:
     """Say how many clusters a table has, and why."""
     from kdash.cli.answer import as_document, show_answer
-    from kdash.data.export import check_target, labels_format, write_labels
+    from kdash.data.export import labels_format, write_labels
+    from kdash.data.targets import check_target
 
     if labels is not None:
         labels_format(check_target(labels, file, flags["solutions"]))
     result = _analysed(file, flags)
+    changes: list[str] = []
     if labels is not None:
         with orderly_interrupt():
-            write_labels(result.dataset, result.labels, result.row_confidence, labels)
+            write_labels(
+                result.dataset, result.labels, result.row_confidence, labels, changes.append
+            )
     if as_json:
-        print(json.dumps(as_document(result), indent=2))
+        print(json.dumps(as_document(result, changes), indent=2))
     else:
-        show_answer(result, labels)
+        show_answer(result, labels, changes)
 
 
 def report(
@@ -103,13 +107,14 @@ def report(
     **flags: Any,
 ) -> None:
     """Write the answer and its evidence as one HTML file."""
-    from kdash.data.export import check_target
+    from kdash.data.targets import check_target
 
     target = check_target(output, file, flags["solutions"])
     result = _analysed(file, flags)
     with orderly_interrupt():
         result.report(target, rows=rows)
-    show(plain(f"{result.verdict.headline}, {result.confidence} confidence. Wrote {output}."))
+    answer = f"{result.verdict.headline}, {result.confidence} confidence."
+    show(plain(" ".join(filter(None, [answer, result.dataset.caveat, f"Wrote {output}."]))))
 
 
 def _access(name: str, metavar: str, text: str, secret: bool = False) -> Any:

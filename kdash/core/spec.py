@@ -39,6 +39,11 @@ class Spec:
         """The value of a method's option."""
         return self.options.get(option, OPTIONS[option].default)
 
+    @property
+    def searches(self) -> bool:
+        """Whether the answer is kdash's own, and not that of methods which the user named."""
+        return self.algorithms is None and self.criteria is None
+
     def configured(self, algorithm: Algorithm | str) -> Algorithm:
         """The algorithm with its options set as this spec has them."""
         if isinstance(algorithm, str):

@@ -1,7 +1,8 @@
 """Gives the columns of a table unique names, and turns text that holds numbers into numbers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import datetime
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
@@ -12,15 +13,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kdash.data.numbers import MISSING_MARK, Convention, mark_seen, matches, parse
-from kdash.data.source import Source
-from kdash.data.wording import counted, listed, named, quoted
+from kdash.data.answers import MAX_LEVELS, numbered
+from kdash.data.codes import is_code, is_padded, is_time_of_day
+from kdash.data.numbers import BOUND, MISSING_MARK, Convention, Spelling, mark_seen, matches, parse
+from kdash.data.wording import counted, listed, named, quoted, quoting
 from kdash.errors import DataError
 
 _CELLS_SEEN = 50_000
 _USUAL_MARKS = ("NA", "NaN", "nan")  # too plain to need a note
-# Leading zeros, or more digits than a float holds: as numbers, these would be damaged.
-_CODE = r"^(0\d{2,}|\d{16,})$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,22 +42,27 @@ class Cells:
         )
         return Cells(self.text.filter(keep), given, numbers)
 
+    def with_true_numbers(self, values: np.ndarray) -> np.ndarray:
+        return values if self.numbers is None else np.where(np.isnan(values), self.numbers, values)
+
 
 def cells_of(values: Any) -> Cells:
     """The Cells of a column of Python objects or strings."""
     if isinstance(values.dtype, pd.StringDtype):
         return Cells(pa.chunked_array(pa.array(values)).combine_chunks().fill_null(""), values)
     objects = np.asarray(values, dtype=object)
-    true = np.array(
-        [isinstance(v, Real | Decimal) and not isinstance(v, bool) for v in objects], bool
-    )
-    numbers = np.full(len(objects), np.nan)
     try:
-        numbers[true] = objects[true].astype(float)
+        numbers = np.array([_true_number(cell) for cell in objects], float)
     except OverflowError:
         raise DataError("The table holds a whole number too large to compute with.") from None
-    text = pa.array(map(str, np.where(true | pd.isna(objects), "", objects)), pa.large_string())
-    return Cells(text, values, numbers)
+    words = np.where(~np.isnan(numbers) | pd.isna(objects), "", objects)
+    return Cells(pa.array(map(str, words), pa.large_string()), values, numbers)
+
+
+def _true_number(cell: Any) -> Any:
+    if isinstance(cell, datetime.timedelta):
+        return cell.total_seconds()
+    return cell if isinstance(cell, Real | Decimal) and not isinstance(cell, bool) else np.nan
 
 
 def unique_names(names: Sequence[Any]) -> list[Any]:
@@ -83,87 +88,74 @@ def renamed(names: Sequence[Any]) -> tuple[list[Any], list[str]]:
     return unique, [f"Numbered repeated column names: {named(changed)}."] if changed else []
 
 
+@dataclass(frozen=True, eq=False)
+class Typed:
+    """What `typed` found in a table's columns."""
+
+    decimal: str
+    numbers: dict[Any, np.ndarray] = field(default_factory=dict)
+    # Of those columns, and of codes, which stay text unless they are asked for as features.
+    spellings: dict[Any, Spelling] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class _Column:
+    text: pa.Array  # trimmed
+    spelling: Spelling
+    values: np.ndarray
+    is_plain: bool = False  # nothing but bare numbers
+
+
 def typed(
-    columns: dict[Any, Cells], decimal: str, semicolons: bool = False
-) -> tuple[dict[Any, Any], dict[Any, pd.Series], list[str]]:
-    """The columns that hold numbers, the cells in them that do not, and notes."""
-    if not columns:
-        return {}, {}, []
-    depth = max(5, _CELLS_SEEN // len(columns))
-    seen = pa.concat_arrays([c.text[:depth].cast(pa.large_string()) for c in columns.values()])
+    columns: dict[Any, Cells], decimal: str, semicolons: bool = False, text: Collection[Any] = ()
+) -> Typed:
+    """Reads the columns that hold numbers, other than those declared to be `text`."""
+    depth = max(5, _CELLS_SEEN // max(1, len(columns)))
+    tops = [pc.utf8_slice_codeunits(cells.text[:depth], 0, 100) for cells in columns.values()]
+    seen = pa.concat_arrays([top.cast(pa.large_string()) for top in [*tops, pa.array([""])]])
     given = None if decimal == "auto" else decimal
     convention = Convention(given, mark_seen(pc.utf8_trim_whitespace(seen)), semicolons)
-    numeric, unread, spellings = {}, {}, []
-    for name, cells in columns.items():
-        found = _numbers(cells, convention, name)
-        if found is None:
-            continue
-        numeric[name], lost, spelling = found
-        if lost is not None and len(lost):
-            unread[name] = lost
-        if spelling:
-            spellings.append(f"{spelling} in {quoted(name)}")
-    notes = [f"Read numbers such as {listed(spellings)}."] if spellings else []
-    odd = {name: lost for name, lost in unread.items() if not lost.isin(_USUAL_MARKS).all()}
-    if odd:
-        examples = named(pd.concat(odd.values()).unique())
-        count = counted(sum(map(len, odd.values())), "cell")
-        notes.append(f"Took {count} of {named(odd)} as missing: {examples}.")
-    return numeric, unread, notes
+    read = {n: _numbers(cells, convention, n) for n, cells in columns.items() if n not in text}
+    found = {name: column for name, column in read.items() if column is not None}
+    codes = _codes(found)
+    numeric = {name: column for name, column in found.items() if name not in codes}
+    return Typed(
+        convention.mark,
+        {name: _narrowed(column.values) for name, column in numeric.items()},
+        {name: column.spelling for name, column in found.items()},
+        _notes({name: column for name, column in numeric.items() if not column.is_plain}),
+    )
 
 
-def table_of(
-    name: str, names: list[str], cells: list[Cells], notes: list[str], **how: Any
-) -> Source:
-    """The Source of a file's columns, without those that have neither name nor content."""
-    used = [i for i, column in enumerate(cells) if names[i] or not column.blank.all()]
-    # A saved index has no heading; pandas' name for it is the one people know.
-    unnamed = "Unnamed: {}" if any(names) else "column {}"
-    start = 0 if any(names) else 1
-    unique, renaming = renamed([names[i] or unnamed.format(n) for n, i in enumerate(used, start)])
-    columns = {name: cells[i] for name, i in zip(unique, used, strict=True)}
-    spacers = _spacers(list(columns.values()))
-    if spacers.any():
-        columns = {name: column.where(~spacers) for name, column in columns.items()}
-        notes = [*notes, f"Skipped {counted(int(spacers.sum()), 'empty row')}."]
-    numeric, unread, reading = typed(columns, **how)
-    table = pd.DataFrame({n: numeric[n] if n in numeric else _kept(c) for n, c in columns.items()})
-    return Source(name, table, (*notes, *renaming, *reading), unread=unread)
+def as_numbers(values: pd.Series, spelling: Spelling) -> np.ndarray:
+    """A column read as one of this spelling was, whatever its other cells hold."""
+    cells = cells_of(values.astype(object) if values.dtype.kind == "m" else values)
+    return cells.with_true_numbers(spelling.values(pc.utf8_trim_whitespace(cells.text)))
 
 
-def _spacers(columns: list[Cells]) -> np.ndarray:
-    """The empty rows, unless every column has other holes: then they may well be records."""
-    empty = np.logical_and.reduce([column.blank for column in columns])
-    return empty & (not all(column.blank[~empty].any() for column in columns))
-
-
-def _kept(cells: Cells) -> pd.Series:
-    if cells.given is not None:
-        return pd.Series(cells.given).infer_objects()
-    return pc.if_else(pc.equal(cells.text, ""), None, cells.text).to_pandas()
-
-
-def _numbers(
-    cells: Cells, convention: Convention, name: Any
-) -> tuple[np.ndarray, pd.Series | None, str] | None:
-    text = pc.utf8_trim_whitespace(cells.text)
-    if convention.surely_point and cells.numbers is None:
-        plain = _plain(text)
-        if plain is not None:
-            return None if _are_codes(text, plain) else (_narrowed(plain), None, "")
-    values, spelling = parse(text, convention, name)
-    if _are_codes(text, values):
+def _numbers(cells: Cells, convention: Convention, name: Any) -> _Column | None:
+    if cells.numbers is None and not matches(cells.text, r"^\PL{0,40}\pN|^.{0,4}\pN").any():
         return None
-    if cells.numbers is not None:
-        values = np.where(np.isnan(values), cells.numbers, values)
-    lost = np.isnan(values) & ~matches(text, "^$")
-    words = text.filter(lost & ~matches(text, MISSING_MARK))
-    found = values[~np.isnan(values)]
+    text = pc.utf8_trim_whitespace(cells.text)
+    if convention.mark == "." and cells.numbers is None and (plain := _plain(text)) is not None:
+        return _Column(text, Spelling(), plain, is_plain=True)
+    spelling, values = parse(text, convention, name)
+    values = cells.with_true_numbers(values)
+    words = text.filter(np.isnan(values) & ~matches(text, MISSING_MARK))
+    found, kinds = values[~np.isnan(values)], words.unique()
+    levels = np.unique(found) if len(words) else found[:0]
+    if len(words) and len(kinds) + len(levels) <= MAX_LEVELS:
+        bare = [f"{level:g}" for level in levels] if cells.numbers is not None else []
+        if numbered([*bare, *text.filter(~matches(text, MISSING_MARK)).unique().to_pylist()]):
+            return None  # as numbers, the worded answers would be lost
     # Any word that stands in for a measurement, such as "refused", may be frequent.
-    stand_ins = len(words.unique()) <= 3 and len(np.unique(found)) > 10
+    stand_ins = len(kinds) <= 3 and len(levels) > 10
     if not len(found) or (len(words) > len(found) / 4 and not stand_ins):
         return None
-    return _narrowed(values), pd.Series(text.filter(lost).to_pylist(), lost.nonzero()[0]), spelling
+    if matches(text, BOUND).sum() >= len(found) and len(text.unique()) <= MAX_LEVELS:
+        return None  # bands, such as "<30" and ">=30"
+    return _Column(text, spelling, values)
 
 
 def _plain(text: pa.Array) -> np.ndarray | None:
@@ -175,8 +167,41 @@ def _plain(text: pa.Array) -> np.ndarray | None:
         return None
 
 
-def _are_codes(text: pa.Array, values: np.ndarray) -> bool:
-    return not np.any(values > np.floor(values)) and bool(matches(text, _CODE).any())
+def _codes(columns: dict[Any, _Column]) -> set[Any]:
+    times = {name for name, column in columns.items() if column.spelling.duration}
+    others = {name: column for name, column in columns.items() if name not in times}
+    padded = {name for name, column in others.items() if is_padded(column.text, column.values)}
+    if len(padded) >= max(3, 0.75 * len(others)):  # the file pads all its numbers to one width
+        padded = set()
+    return {
+        *padded,
+        *(name for name, column in others.items() if is_code(column.text, column.values, name)),
+        *(name for name in times if is_time_of_day(columns[name].text, columns[name].values, name)),
+    }
+
+
+def _notes(columns: dict[Any, _Column]) -> list[str]:
+    dressed, lost = {}, {}
+    for name, column in columns.items():
+        read = ~np.isnan(column.values)
+        plain = r"(?i)^[-+\d.einfty]*$" if column.spelling.mark == "." else r"^[-+]?\d*$"
+        if (odd := read & ~matches(column.text, plain)).any():
+            row, unit = odd.argmax(), " seconds" * column.spelling.duration
+            dressed[name] = f"{quoted(column.text[row].as_py())} as {column.values[row]:.15g}{unit}"
+        unread = column.text.filter(~read & ~matches(column.text, "^$"))
+        if not set(unread.unique().to_pylist()) <= set(_USUAL_MARKS):
+            lost[name] = unread
+    notes: list[str] = []
+    if dressed:
+        examples = listed(list(dict.fromkeys(dressed.values()))[:3])
+        notes.append(quoting(f"Read the cells of {named(dressed)} as numbers", examples))
+    if lost:
+        count = counted(sum(map(len, lost.values())), "cell")
+        words = dict.fromkeys(
+            word for cells in lost.values() for word in cells.unique().to_pylist()
+        )
+        notes.append(quoting(f"Took {count} of {named(lost)} as missing", named(words)))
+    return notes
 
 
 def _narrowed(values: np.ndarray) -> np.ndarray:

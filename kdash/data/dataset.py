@@ -8,13 +8,16 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from kdash.core.space import Space
+from kdash.data.columns import as_numbers
+from kdash.data.numbers import Spelling
 from kdash.data.options import DataOptions
-from kdash.data.profiles import as_floats
+from kdash.data.placeholders import masked
+from kdash.data.profiles import as_floats, categories, is_number
 from kdash.data.reading import read
 from kdash.data.recipe import Recipe
-from kdash.data.roles import Role, with_role
-from kdash.data.source import Source
-from kdash.data.wording import named
+from kdash.data.roles import Role, set_aside, with_role
+from kdash.data.source import Source, with_columns
+from kdash.data.wording import named, quoted
 from kdash.errors import DataError
 
 
@@ -33,6 +36,8 @@ class Dataset:
     classes: tuple[str, ...] = ()  # the name of each class code
     annotations: pd.DataFrame | None = None  # one row per row of `space`
     notes: tuple[str, ...] = ()
+    # By column, the numbers that stood for missing values, which `table` has as NaN.
+    placeholders: dict[Any, list[float]] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -53,6 +58,18 @@ class Dataset:
         """What each column of `space.X` was divided by; None if they are not the table's."""
         return None if self.recipe is None else self.recipe.spreads
 
+    @property
+    def caveat(self) -> str:
+        """A sentence to lead the answer if most columns were set aside unasked; otherwise empty."""
+        used = with_role(self.roles, "feature")
+        chosen = self.options.columns is not None or self.recipe is None
+        if chosen or len(set_aside(self.roles)) <= len(used):
+            return ""
+        return (
+            f"Most columns were set aside: this answer rests on only {len(used):,} of the "
+            f"{len(self.roles):,} ({named(used)})."
+        )
+
     def row_names(self, positions: np.ndarray) -> list[str]:
         """What to call the rows at these positions in `table`."""
         columns = with_role(self.roles, "name") if self.options.cluster == "rows" else []
@@ -67,16 +84,29 @@ class Dataset:
         """
         if self.recipe is None:
             raise DataError("New rows cannot be placed among ready distances or similarities.")
-        source = read(data, DataOptions(decimal=self.options.decimal))
+        source = read(data, DataOptions(decimal=self.source.decimal))
         if self.recipe.encoding is not None:
-            dense = source.table if source.sparse is None else pd.DataFrame(source.sparse.toarray())
-            return self.recipe.apply(self._with_names(dense))
+            sparse = source.sparse
+            new = source.as_given() if sparse is None else pd.DataFrame(sparse.toarray())
+            return self.recipe.apply(self._read_alike(self._with_names(new)))
         matrix = csr_array(as_floats(source.table)) if source.sparse is None else source.sparse
         if matrix.shape[1] != len(self.columns):
             raise DataError(
                 f"The new rows have {matrix.shape[1]:,} columns, not {len(self.columns):,}."
             )
         return self.recipe.apply(matrix)
+
+    def _read_alike(self, new: pd.DataFrame) -> pd.DataFrame:
+        """Cells are read as the table's were, and never by a guess from the rows beside them."""
+        numbers, usual = {}, Spelling(self.source.decimal)
+        kinds, new_kinds = self.table.dtypes.to_dict(), new.dtypes.to_dict()
+        for column in self.columns:
+            if is_number(kinds[column]) and not is_number(new_kinds[column]):
+                numbers[column] = as_numbers(new[column], self.source.spellings.get(column, usual))
+                if np.isnan(numbers[column]).all() and categories(new[column]).nunique() > 3:
+                    raise DataError(f"The column {quoted(column)} should hold numbers.")
+        codes = {c: self.placeholders[c] for c in self.columns if c in self.placeholders}
+        return masked(with_columns(new, numbers), codes)
 
     def _with_names(self, new: pd.DataFrame) -> pd.DataFrame:
         if list(new.columns) == list(range(new.shape[1])):

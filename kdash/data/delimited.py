@@ -1,96 +1,135 @@
-"""CSV, TSV and whitespace-separated text."""
+"""Text files: CSV, TSV, columns between spaces, and ARFF."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from io import BytesIO, TextIOWrapper
 from itertools import chain, islice
 
-import charset_normalizer
-import numpy as np
+import chardet
 import pyarrow as pa
 
-from kdash.data.columns import Cells, table_of
+from kdash.data.columns import Cells
+from kdash.data.declarations import is_arff, read_arff
+from kdash.data.formats import check_not_markup
+from kdash.data.grid import source_of
 from kdash.data.layout import Layout, Line, Row
-from kdash.data.limits import MAX_COLUMNS, check_count, check_shape
+from kdash.data.limits import MAX_LINE_BYTES, MAX_ROWS, check_count, check_shape, too_large
 from kdash.data.numbers import number_in
 from kdash.data.options import DataOptions
-from kdash.data.source import Source
+from kdash.data.source import Dialect, Source
 from kdash.data.wording import first_line, quoted
 from kdash.errors import DataError
 
-# A table has too little text to tell code pages apart: given more, the detector garbles these.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# A table has too little text to tell one legacy code page from another.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _SEPARATORS = ("\t", ";", ",", "|", " ")  # the earlier wins a tie
-_OTHER_DOCUMENTS = ("%pdf", "<!doctype", "<html", "<?xml", '{"', "[{", "[[", "{\n", "[\n")
 _SAMPLE_LINES = 120
 _SAMPLE_WIDTH = 1_000
 _BATCH_CELLS = 500_000
 
 
 def read_delimited(name: str, content: bytes, options: DataOptions) -> Source:
-    encoding = _encoding(name, content, options.encoding)
+    count = _count_lines(name, content)
+    encoding = (
+        options.encoding
+        or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)[
+            "encoding"
+        ]
+    )
+    with suppress(UnicodeError):
+        if encoding is not None:
+            return _read_text(name, content, encoding, count, options)
+    raise DataError(
+        f"{quoted(name)} is not a table that kdash can read. If it is text, save it as UTF-8 or "
+        "set the option encoding."
+    )
 
+
+def _read_text(
+    name: str, content: bytes, encoding: str, count: int, options: DataOptions
+) -> Source:
     def lines() -> Iterator[str]:
         text = TextIOWrapper(BytesIO(content), encoding, newline="")
         return chain([text.readline().lstrip("\ufeff")], text)
 
-    sample = list(islice(filter(str.strip, lines()), _SAMPLE_LINES))
-    _check_is_table(name, sample)
-    separator = _separator([line[:_SAMPLE_WIDTH] for line in sample], options.decimal)
-    if sample and separator != " ":  # before a line of millions of cells is split
-        check_count(sample[-1].count(separator) + 1, "columns", MAX_COLUMNS)
-    layout = Layout(_records(lines, separator), options.header, aligned=separator != " ")
-    check_shape(content.count(b"\n") - 1, len(layout.names))
-    columns = [Cells(column) for column in _columns(layout, len(layout.names))]
-    how = {"decimal": options.decimal, "semicolons": separator == ";"}
-    return table_of(name, layout.names, columns, layout.notes, **how)
+    sample = [line[:_SAMPLE_WIDTH] for line in islice(filter(str.strip, lines()), _SAMPLE_LINES)]
+    check_not_markup(name, "".join(sample))
+    newline = "\n" if sample and re.search("[^\r]\n$", sample[0]) else "\r\n"
+    rows: Iterable[Row]
+    if is_arff(lines()):
+        separator, (header, rows) = ",", read_arff(lines())
+    else:
+        separator = _separator(sample, options.decimal)
+        padded = separator == " " or (b'"' in content and _is_padded(lines(), separator))
+        rows = Layout(_records(lines, separator, padded), options.header, aligned=separator != " ")
+        header = rows.header
+    check_shape(count - 1, len(header.columns))
+    columns = [Cells(column) for column in _columns(rows, len(header.columns))]
+    return source_of(name, header, columns, options.decimal, Dialect(separator, newline, encoding))
 
 
-def _encoding(name: str, content: bytes, given: str | None) -> str:
-    allowed = [given] if given else _ENCODINGS
-    found = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=np.inf)
-    if not found:
-        raise DataError(
-            f"{quoted(name)} is not a table that kdash can read. If it is text, save it as UTF-8 "
-            "or set the option encoding."
-        )
-    # Valid UTF-8 is no accident, however unusual its characters look to the detector.
-    return max(found, key=lambda m: m.encoding == "utf_8" and m.multi_byte_usage > 0).encoding
+def _count_lines(name: str, content: bytes) -> int:
+    """Refuses too many lines, and one too long to split, before anything is decoded."""
+    start = 0
+    while len(content) - start > MAX_LINE_BYTES:
+        end = max(content.rfind(mark, start, start + MAX_LINE_BYTES + 1) for mark in b"\r\n")
+        if end < 0:
+            raise too_large(f"A line of {quoted(name)}", MAX_LINE_BYTES)
+        start = end + 1
+    count = content.count(b"\n") or content.count(b"\r")
+    check_count(count - 1, "rows", MAX_ROWS)
+    return count
 
 
-def _check_is_table(name: str, sample: list[str]) -> None:
-    start = "".join(line[:_SAMPLE_WIDTH] for line in sample).lstrip().lower()
-    if start.count("\0") > len(start) / 100 + 1 or start.startswith(_OTHER_DOCUMENTS):
-        raise DataError(
-            f"{quoted(name)} is not a table that kdash can read. Save it as CSV, Excel or Parquet."
-        )
-
-
-def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[Row]:
+def _reader(
+    lines: Iterable[str], separator: str, padded: bool = True, strict: bool = False
+) -> Iterator[Row]:
     if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+        lines = _evenly_spaced(lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
 
 
-def _records(lines: Callable[[], Iterator[str]], separator: str) -> Iterator[Line]:
+def _evenly_spaced(lines: Iterable[str]) -> Iterator[str]:
+    """Outside quotes, a tab is a space, and spaces at a line's end separate nothing."""
+    inside = 0
+    for line in lines:
+        if not (inside or ('"' in line and re.search(r'(?<!\S)"', line))):
+            yield line.replace("\t", " ").strip()
+            continue
+        parts = line.split('"')
+        parts[inside::2] = [part.replace("\t", " ") for part in parts[inside::2]]
+        inside = (inside + len(parts) - 1) % 2
+        yield '"'.join(parts) if inside else '"'.join(parts).rstrip()
+
+
+def _is_padded(lines: Iterable[str], separator: str) -> bool:
+    """Whether spaces stand before opening quotes. In any other file they belong to their cell."""
+    quotes = re.compile(rf'(?:^|[{separator}]) +"|"[^"]*"', re.M)
+    found = quotes.finditer("".join(line for line in lines if '"' in line))
+    return any(each[0][0] != '"' for each in found)
+
+
+def _records(lines: Callable[[], Iterator[str]], separator: str, padded: bool) -> Iterator[Line]:
     """Each record, with the number of its first line."""
-    reader, number, checked = _reader(lines(), separator), 1, False
+    reader, number, checked = _reader(lines(), separator, padded), 1, False
     try:
         for row in reader:
             # A stray quote swallows the lines after it. Strict reading tells that from a cell
             # with line breaks, but would refuse harmless quotes in other files.
             if reader.line_num > number and not checked:  # type: ignore[attr-defined]
                 checked = True
-                _check_quotes(lines(), separator)
+                _check_quotes(_reader(lines(), separator, padded, strict=True))
             yield number, row
             number = reader.line_num + 1  # type: ignore[attr-defined]
     except csv.Error as error:
         raise _bad_quote(number, error) from None
 
 
-def _check_quotes(lines: Iterable[str], separator: str) -> None:
-    reader, number = _reader(lines, separator, strict=True), 1
+def _check_quotes(reader: Iterator[Row]) -> None:
+    number = 1
     try:
         for _ in reader:
             number = reader.line_num + 1  # type: ignore[attr-defined]
@@ -144,6 +183,8 @@ def _columns(rows: Iterable[Row], width: int) -> Iterator[pa.Array]:
     while batch := list(islice(rows, max(250, _BATCH_CELLS // width))):
         count += len(batch)
         check_shape(count, width)
-        batches.append([pa.array(cells, pa.string()) for cells in zip(*batch, strict=True)])
+        batches.append([pa.array(cells, pa.large_string()) for cells in zip(*batch, strict=True)])
     for _ in range(width):
-        yield pa.concat_arrays([batch.pop(0) for batch in batches] or [pa.array([], pa.string())])
+        yield pa.concat_arrays(
+            [batch.pop(0) for batch in batches] or [pa.array([], pa.large_string())]
+        )

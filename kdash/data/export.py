@@ -1,32 +1,32 @@
-"""The input table with each row's cluster, as CSV or Excel in which nothing runs as a formula."""
+"""The user's table as it was given, with each row's cluster in new columns."""
 
-import datetime
-import os
-import re
-import shutil
-import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
-from typing import IO, Any
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import xlsxwriter
 
 from kdash.data.columns import unique_names
 from kdash.data.dataset import Dataset
-from kdash.data.profiles import is_number
+from kdash.data.source import Dialect, Source
+from kdash.data.targets import replacing
+from kdash.data.wording import counted
+from kdash.data.write_excel import excel_file
+from kdash.data.write_text import write_text
 from kdash.errors import DataError
 
-FORMATS = {"csv": "CSV", "xlsx": "Excel"}
+_KINDS = ("csv", "tsv", "txt", "xlsx")
 
-_SEPARATORS = {"csv": ",", "tsv": "\t", "txt": "\t"}
-_SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
-_PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.I)
-# Where semicolons part the cells, a spreadsheet would also start one in mid-text.
-_FORMULA_START = re.compile(r"^(?=\s*[-=+@＝＋－＠]|[\t\r])|(?<=[;\t\r\n])(?=\s*[=@]|[-+]\S*[(|])")
+Say = Callable[[str], None]
+
+
+def _warn(note: str) -> None:
+    warnings.warn(note, stacklevel=4)
 
 
 def labelled_table(
@@ -35,26 +35,29 @@ def labelled_table(
     confidence: pd.Series | None = None,
     cluster_names: Mapping[int, str] | None = None,
 ) -> pd.DataFrame:
-    """The table as it was read, its index first if that says anything, and the new columns last."""
-    table = dataset.table.reset_index(drop=True)
-    if dataset.table is dataset.source.table:
-        for column, cells in dataset.source.unread.items():
-            values = np.array(_whole(table[column]).astype(object))
-            values[cells.index] = cells
-            table[column] = values
-    index = dataset.table.index
-    telling = any(index.names) or not index.equals(table.index) or not table.shape[1]
-    levels = [index.get_level_values(i) for i in range(index.nlevels)] if telling else []
-    added = {"cluster": labels.to_numpy()}
-    if cluster_names:
-        added["cluster_name"] = labels.map(dict(cluster_names)).to_numpy()
-    if confidence is not None:
-        added["confidence"] = confidence.to_numpy().round(3)
-    # The table's own columns claim their names first.
-    wanted = [*("row" if level.name is None else level.name for level in levels), *added]
-    names = unique_names([*table.columns, *wanted])[table.shape[1] :]
-    new = pd.DataFrame(dict(zip(names, [*levels, *added.values()], strict=True)))
-    return pd.concat([new.iloc[:, : len(levels)], table, new.iloc[:, len(levels) :]], axis=1)
+    """The given cells under their own headings, after the index if that says anything."""
+    return _Labelled(dataset, labels, confidence, cluster_names).table
+
+
+def write_labels(
+    dataset: Dataset,
+    labels: pd.Series,
+    confidence: pd.Series | None,
+    path: str | Path,
+    say: Say = _warn,
+) -> None:
+    """Write the labelled table. A failure leaves any earlier file of that name as it was.
+
+    `say` is told of whatever had to differ from the input. By default that is a warning.
+    """
+    kind, labelled = labels_format(path), _Labelled(dataset, labels, confidence)
+    with replacing(path, dataset.path) as stream:
+        if kind == "xlsx":
+            # Beside the target, so that no other folder ever holds the rows.
+            with TemporaryDirectory(prefix=".", dir=Path(stream.name).parent) as scratch:
+                stream.write(labelled.as_excel(scratch))
+        else:
+            labelled.write(stream, kind, say)
 
 
 def labels_file(
@@ -63,125 +66,104 @@ def labels_file(
     confidence: pd.Series | None = None,
     kind: str = "csv",
     cluster_names: Mapping[int, str] | None = None,
+    say: Say = _warn,
 ) -> bytes:
-    """The labelled table as the content of a file of one of FORMATS."""
-    stream = BytesIO()
-    _write(labelled_table(dataset, labels, confidence, cluster_names), stream, kind)
+    """The content of such a file, made without touching a disk."""
+    labelled, stream = _Labelled(dataset, labels, confidence, cluster_names), BytesIO()
+    if kind == "xlsx":
+        return labelled.as_excel(None)
+    labelled.write(stream, kind, say)
     return stream.getvalue()
-
-
-def write_labels(
-    dataset: Dataset, labels: pd.Series, confidence: pd.Series | None, path: str | Path
-) -> None:
-    """Write the labelled table. A failure leaves any earlier file of that name as it was."""
-    kind = labels_format(path)
-    with replacing(path, dataset.path) as stream:
-        _write(labelled_table(dataset, labels, confidence), stream, kind)
-
-
-@contextmanager
-def replacing(path: str | Path, *inputs: str | Path | None) -> Iterator[IO[bytes]]:
-    """A stream whose content takes the place of the file only once it is complete."""
-    target = check_target(path, *inputs).resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("wb") as stream:
-            yield stream
-        if target.exists():  # a private file stays private
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        raise DataError(f"Cannot write {str(path)!r}: {error.strerror}.") from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def labels_format(path: str | Path) -> str:
     kind = Path(path).suffix[1:].lower()
-    if kind not in (*FORMATS, *_SEPARATORS):
+    if kind not in _KINDS:
         raise DataError(f"Labels are written as .csv, .tsv or .xlsx, not as {Path(path).name!r}.")
     return kind
 
 
-def check_target(path: str | Path, *inputs: str | Path | None) -> Path:
-    """The path, if a result can be written there without replacing one of the inputs."""
-    target = Path(os.path.expanduser(path))
-    if os.path.exists(target):
-        if any(other and os.path.exists(other) and target.samefile(other) for other in inputs):
-            raise DataError(f"{str(path)!r} is an input, which kdash never overwrites.")
-        if not target.is_file():
-            raise DataError(f"Cannot write {str(path)!r}: it is not an ordinary file.")
-    elif not os.path.isdir(target.parent):
-        raise DataError(f"Cannot write {str(path)!r}: its folder does not exist.")
-    return target
-
-
-def _whole(values: pd.Series) -> pd.Series:
-    """Integers that became floats only to hold a missing cell."""
-    if values.dtype != np.float64 or not values.hasnans:
-        return values
-    known = values.dropna()
-    return values.astype("Int64") if ((known % 1 == 0) & (known.abs() < 2**53)).all() else values
-
-
-def _write(table: pd.DataFrame, stream: IO[bytes], kind: str) -> None:
-    if kind == "xlsx":
-        _write_excel(table, stream)
-        return
-    holes, header = table.isna().any(), [_inert(column) for column in table.columns]
-    ascii_only = "".join(header).isascii()
-    for column, dtype in table.dtypes.items():
-        if not is_number(dtype) and dtype.kind not in "bM":
-            table[column] = table[column].astype(object).map(_inert, na_action="ignore")
-            ascii_only = ascii_only and "".join(table[column].dropna()).isascii()
-        elif holes[column]:
-            table[column] = _whole(table[column])
-    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
-    encoding = "utf-8" if ascii_only else "utf-8-sig"
-    table.to_csv(
-        stream,
-        sep=_SEPARATORS[kind],
-        header=header,
-        index=False,
-        encoding=encoding,
-        lineterminator="\r\n",
+def text_format(source: Source) -> str:
+    """The kind of text file that keeps the source's separator."""
+    separator = (source.dialect or Dialect()).separator
+    return (
+        "csv"
+        if _dialect(source, "csv").separator == separator
+        else "tsv"
+        if separator == "\t"
+        else "txt"
     )
 
 
-def _inert(cell: Any) -> str:
-    text = str(cell)
-    return text if _PLAIN_NUMBER.fullmatch(text) else _FORMULA_START.sub("'", text)
+def _dialect(source: Source, kind: str) -> Dialect:
+    """The source's own, unless the two files' endings ask for another separator."""
+    own = source.dialect or Dialect("\t" if kind == "txt" else ",")
+    if kind == "tsv":
+        return replace(own, separator="\t")
+    if kind == "csv" and own.separator.isspace() and ".csv" not in source.name.lower():
+        return replace(own, separator=";" if source.decimal == "," else ",")
+    return own
 
 
-def _write_excel(table: pd.DataFrame, stream: IO[bytes]) -> None:
-    if len(table) > _SHEET_ROWS or table.shape[1] > _SHEET_COLUMNS:
-        raise DataError("The table is too large for an Excel sheet. Use CSV.")
-    settings = {
-        "constant_memory": True,
-        "default_date_format": "yyyy-mm-dd hh:mm:ss",
-        "remove_timezone": True,
-    }
-    with xlsxwriter.Workbook(stream, settings) as book:
-        sheet = book.add_worksheet("clusters")
-        sheet.freeze_panes(1, 0)
-        for column, name in enumerate(table.columns):
-            sheet.write_string(0, column, str(name))
-        for row, cells in enumerate(table.itertuples(index=False, name=None), 1):
-            for column, cell in enumerate(cells):
-                _write_cell(sheet, row, column, cell)
+def _is_decimal_code(dataset: Dataset, column: Any) -> bool:
+    """As a number, the version 1.10 would lose its zero."""
+    labelling = column in dataset.roles and dataset.roles[column].role in ("annotation", "name")
+    return labelling and dataset.source.table[column].dropna().mod(1).any()
 
 
-def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
-    """Names each cell's type, since XlsxWriter's own guess turns text into formulas and links."""
-    if pd.api.types.is_scalar(cell) and pd.isna(cell):
-        return
-    if isinstance(cell, bool | np.bool_):
-        sheet.write_boolean(row, column, bool(cell))
-    elif (isinstance(cell, int | np.integer) and abs(int(cell)) < 10**15) or (
-        isinstance(cell, float | np.floating) and np.isfinite(cell)
-    ):
-        sheet.write_number(row, column, cell)
-    elif isinstance(cell, datetime.date) and cell.year >= 1900:
-        sheet.write_datetime(row, column, cell)
-    else:
-        sheet.write_string(row, column, str(cell))
+class _Labelled:
+    def __init__(
+        self,
+        dataset: Dataset,
+        labels: pd.Series,
+        confidence: pd.Series | None,
+        cluster_names: Mapping[int, str] | None = None,
+    ) -> None:
+        source = self.source = dataset.source
+        # Not so for clustered columns, a sparse matrix or condensed distances.
+        own_rows = dataset.options.cluster == "rows" and dataset.table.shape == source.table.shape
+        given = (source.as_given() if own_rows else dataset.table).reset_index(drop=True)
+        if len(labels) != len(given):
+            raise DataError(f"There are {len(labels):,} labels for {counted(len(given), 'row')}.")
+        headings = source.headings if own_rows and source.headings else [(c, c) for c in given]
+        self.has_header = source.has_header or not own_rows
+
+        index = dataset.table.index
+        telling = any(index.names) or not index.equals(given.index) or not given.shape[1]
+        levels = [index.get_level_values(i) for i in range(index.nlevels)] if telling else []
+        added = {"cluster": labels.to_numpy()}
+        if cluster_names:
+            added["cluster_name"] = labels.map(dict(cluster_names)).to_numpy()
+        if confidence is not None:
+            added["confidence"] = confidence.to_numpy().round(3)
+        # The table's own columns claim their names first.
+        wanted = [*("row" if level.name is None else level.name for level in levels), *added]
+        names = unique_names([*given.columns, *wanted])[given.shape[1] :]
+
+        blank = np.full(len(given), None)
+        own = [blank if name is None else given[name] for _, name in headings]
+        self.table = pd.DataFrame(dict(enumerate([*levels, *own, *added.values()])))
+        header = [
+            *names[: len(levels)],
+            *(heading for heading, _ in headings),
+            *names[len(levels) :],
+        ]
+        self.table.columns = pd.Index(header, dtype=object, tupleize_cols=False)
+        # A text file has no types, so a workbook made of it takes those that kdash found.
+        self._numbers: dict[int, Any] = {}
+        if own_rows and source.dialect is not None and source.cells is not None:
+            read = enumerate((name for _, name in headings), len(levels))
+            self._numbers = {
+                i: source.table[name]
+                for i, name in read
+                if name in source.cells and not _is_decimal_code(dataset, name)
+            }
+
+    def write(self, stream: Any, kind: str, say: Say) -> None:
+        dialect = _dialect(self.source, kind)
+        decimal = self.source.decimal if self.source.dialect else "."
+        for note in write_text(self.table, stream, dialect, decimal, self.has_header):
+            say(note)
+
+    def as_excel(self, scratch: str | None) -> bytes:
+        return excel_file(self.table, self._numbers, self.has_header, scratch)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from kdash.data import limits
 from kdash.data.columns import cells_of, renamed, typed
-from kdash.data.source import Source
+from kdash.data.source import Source, with_columns
 from kdash.data.wording import first_line
 from kdash.errors import DataError
 
@@ -23,14 +23,22 @@ def read_object(name: str, data: Any, decimal: str) -> Source:
         return _sparse_source(name, frame.sparse.to_coo(), frame.index, frame.columns)
     limits.check_shape(*frame.shape)
     names, notes = renamed([_plain_name(column) for column in frame.columns])
-    table = frame.copy(deep=False)
+    # A copy, so that a result does not change when the caller's data does.
+    table = frame.copy().set_axis(frame.index.copy(deep=True))
     table.columns = pd.Index(names)
     text = [n for n, kind in zip(names, kinds, strict=True) if _may_hold_text(kind) and len(table)]
-    numeric, unread, reading = typed({name: cells_of(table[name]) for name in text}, decimal)
-    if numeric:
-        converted = pd.DataFrame(numeric, index=table.index)
-        table = pd.concat([table.drop(columns=list(numeric)), converted], axis=1).loc[:, names]
-    return Source(name, table, (*notes, *reading), unread=unread)
+    found = typed({name: cells_of(table[name]) for name in text}, decimal)
+    spans = [n for n, kind in zip(names, kinds, strict=True) if kind.kind == "m"]
+    numbers = {**found.numbers, **{n: table[n].dt.total_seconds().to_numpy() for n in spans}}
+    return Source(
+        name,
+        with_columns(table, numbers),
+        (*notes, *found.notes),
+        cells=table.loc[:, list(numbers)] if numbers else None,
+        spellings=found.spellings,
+        headings=tuple(zip(map(_plain_name, frame.columns), names, strict=True)) if notes else (),
+        decimal=found.decimal,
+    )
 
 
 def _plain_name(name: Any) -> Any:
@@ -48,7 +56,9 @@ def _as_frame(data: Any) -> pd.DataFrame:
     if type(data).__name__ == "LazyFrame":
         data = data.collect()
     if hasattr(data, "to_pandas"):
-        data = data.to_pandas()
+        # Otherwise Arrow and Polars round long IDs to floats, if one of them is missing.
+        exact = {"integer_object_nulls": True} if hasattr(data, "__arrow_c_stream__") else {}
+        data = data.to_pandas(**exact)
     if isinstance(data, pd.DataFrame):
         return data
     if isinstance(data, np.ndarray):
@@ -81,6 +91,6 @@ def _sparse_source(
     return Source(
         name,
         pd.DataFrame(index=pd.RangeIndex(matrix.shape[0]) if index is None else index),
-        sparse=sparse.csr_array(matrix, dtype=float),
+        sparse=sparse.csr_array(matrix, dtype=float, copy=True),
         sparse_columns=pd.RangeIndex(matrix.shape[1]) if columns is None else columns,
     )

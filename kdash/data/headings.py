@@ -58,10 +58,32 @@ class Head:
     def words(self, row: list[str]) -> int:
         return sum(number_in(cell) is None and not is_missing(cell) for cell in self.cells(row))
 
+    @cached_property
+    def levels(self) -> list[set[str]]:
+        """Of each of the first columns, the words that come again and again in the body."""
+        columns = list(zip(*self.body, strict=True))[:_JUDGED_COLUMNS]
+        counts = [Counter(cell for cell in column if cell) for column in columns]
+        return [
+            {cell for cell, n in count.items() if n > 1 and number_in(cell) is None}
+            for count in counts
+        ]
+
+    def familiar(self, row: list[str]) -> int:
+        """How many of the row's words come again below, other than in repeats of the row."""
+        if sum(other == row for other in self.body) > 1:
+            return 0
+        return sum(cell in levels for cell, levels in zip(row, self.levels, strict=False))
+
     def is_data(self, row: list[str]) -> bool:
-        if row[0].endswith(":") or is_comment(row[0]):  # as in "Rows: 150"
+        full = len(row) == self.width > 2 and all(row)
+        if (row[0].endswith(":") or is_comment(row[0])) and not full:  # as in "Rows: 150"
             return False
-        return 2 * len(self.numbers(row)) > len(self.numeric)
+        worded = sum(bool(levels) for i, levels in enumerate(self.levels) if i not in self.numeric)
+        numbers = len(self.numbers(row))
+        return 2 * numbers > len(self.numeric) or (
+            self.familiar(row) > 1
+            and 2 * (numbers + self.familiar(row)) > len(self.numeric) + worded
+        )
 
 
 def header_and_start(head: Head, header: bool | None) -> tuple[int | None, int]:
@@ -94,7 +116,7 @@ def column_names(head: Head, heading: int | None) -> list[str]:
         raise _too_few_names(len(names), head.width)
     while len(names) > head.width and not names[-1]:
         names.pop()
-    return [" ".join(name.split()) for name in names] + [""] * (head.width - len(names))
+    return names + [""] * (head.width - len(names))
 
 
 def _too_few_names(names: int, width: int) -> DataError:
@@ -151,7 +173,7 @@ def _are_units(cells: list[str]) -> bool:
 
 def _is_subheading(head: Head, row: list[str]) -> bool:
     """Units, a second row of headings, or a rule under the header."""
-    if head.numbers(row):
+    if head.numbers(row) or head.familiar(row) > len(row) / 3:
         return False
     return head.words(row) > 0 or all(re.fullmatch(r"[-=:]*", cell) for cell in row)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from kdash.errors import DataError, unknown_name
 
@@ -69,6 +70,8 @@ class DataOptions:
     cluster: str = "rows"
 
     def __post_init__(self) -> None:
+        for name in ("columns", "roles", "truth", "annotation"):
+            object.__setattr__(self, name, own_copy(getattr(self, name)))
         for name, choices in CHOICES.items():
             _check_choice(name, getattr(self, name), choices)
         if not isinstance(self.roles, Mapping | None):
@@ -86,6 +89,17 @@ class DataOptions:
         count = self.components
         if count is not None and not (isinstance(count, int | np.integer) and count >= 1):
             raise DataError(f"components must be a whole number of at least 1, not {count!r}.")
+
+
+def own_copy(value: Any) -> Any:
+    """An option's value that the caller can no longer change."""
+    if isinstance(value, list | tuple) and value and not np.isscalar(value[0]):
+        return type(value)(map(own_copy, value)) if type(value) in (list, tuple) else value
+    return (
+        value.copy()
+        if isinstance(value, np.ndarray | pd.Series | pd.DataFrame | list | dict)
+        else value
+    )
 
 
 def _check_choice(name: str, value: Any, choices: Mapping[str, str]) -> None:

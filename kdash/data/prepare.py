@@ -1,13 +1,14 @@
 """From a table to a Dataset."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kdash.data.columns import unique_names
+from kdash.data.answers import Scale, find_scales, no_answer_notes
+from kdash.data.classes import class_codes
+from kdash.data.columns import as_numbers, unique_names
 from kdash.data.dataset import Dataset
 from kdash.data.dissimilarities import (
     expanded,
@@ -17,11 +18,21 @@ from kdash.data.dissimilarities import (
 )
 from kdash.data.limits import check_shape
 from kdash.data.options import DataOptions
-from kdash.data.profiles import as_floats, categories, is_number
+from kdash.data.placeholders import find_placeholders, masked, placeholder_notes
+from kdash.data.profiles import as_floats, is_number
 from kdash.data.reading import read
 from kdash.data.recipe import check_rows, fit_dense, fit_sparse
-from kdash.data.roles import Role, assign_roles, column_named, columns_named, role_notes, with_role
-from kdash.data.source import Source
+from kdash.data.roles import (
+    CHOSEN,
+    Role,
+    assign_roles,
+    chosen_roles,
+    column_named,
+    columns_named,
+    role_notes,
+    with_role,
+)
+from kdash.data.source import Source, with_columns
 from kdash.data.wording import counted, named
 from kdash.errors import DataError
 
@@ -30,8 +41,11 @@ _DENSE_CELLS = 25_000_000
 _READY = ("precomputed", "similarity")
 
 
-def prepare(data: Any, options: DataOptions) -> Dataset:
-    """Read `data` if need be, choose its features, and turn them into a Space."""
+def prepare(data: Any, options: DataOptions, as_given: bool = False) -> Dataset:
+    """Read `data` if need be, choose its features, and turn them into a Space.
+
+    `as_given` takes every numeric column, and every number in it, at face value.
+    """
     source = read(data, options)
     unasked = options.metric == "auto" and options.columns is None and not options.roles
     if source.sparse is not None:
@@ -39,33 +53,54 @@ def prepare(data: Any, options: DataOptions) -> Dataset:
     elif options.metric in _READY or (unasked and looks_like_distances(source.table)):
         dataset = _of_matrix(source, source.table, options)
     else:
-        dataset = _of_table(source, options)
+        dataset = _of_table(source, options, as_given)
     return _with_labels(replace(dataset, notes=(*source.notes, *dataset.notes)))
 
 
-def _of_table(source: Source, options: DataOptions) -> Dataset:
-    table = source.table
-    if len(table) and not table.shape[1]:
+def _of_table(source: Source, options: DataOptions, as_given: bool) -> Dataset:
+    if len(source.table) and not source.table.shape[1]:
         raise DataError("The table has no columns.")
-    check_rows(len(table))
-    roles = assign_roles(table, options)
+    check_rows(len(source.table))
+    written = with_columns(source.table, _codes_asked_for(source, options))
+    scales = find_scales(written)
+    answers = with_columns(written, {c: scale(written[c]) for c, scale in scales.items()})
+    placeholders = {} if as_given else find_placeholders(answers)
+    numbers = masked(answers, placeholders)
+    roles = assign_roles(numbers, options, source.declared, scales, as_given)
     columns, notes = with_role(roles, "feature"), role_notes(roles)
+
+    placeholders = {c: placeholders[c] for c in columns if c in placeholders}
+    notes += placeholder_notes(answers, placeholders)
+    notes += no_answer_notes(written, answers, [c for c in columns if c in scales])
+    scales = {c: scale.without(placeholders.get(c, [])) for c, scale in scales.items()}
+    placeholders = {c: codes for c, codes in placeholders.items() if c not in scales}
+    table = masked(written, placeholders)
     if options.cluster == "columns":
-        table = _transposed(table, columns, with_role(roles, "name"))
-        columns = list(table.columns)
+        table = _transposed(numbers, columns, with_role(roles, "name"))
+        columns, scales, placeholders = list(table.columns), {}, {}
         notes.append(_columns_note(len(table)))
-    return _of_features(source, table, columns, options, roles, notes)
+    dataset = _of_features(source, table, columns, scales, options, roles, notes)
+    return replace(dataset, placeholders=placeholders)
+
+
+def _codes_asked_for(source: Source, options: DataOptions) -> dict[Any, np.ndarray]:
+    """Cells such as 03 and 14:30 are numbers after all, if the user makes features of them."""
+    table, spellings = source.table, source.spellings
+    chosen = chosen_roles(table, options) if options.metric != "gower" else {}
+    wanted = [c for c, role in chosen.items() if role == "feature" and c in spellings]
+    return {c: as_numbers(table[c], spellings[c]) for c in wanted if not is_number(table[c].dtype)}
 
 
 def _of_features(
     source: Source,
     table: pd.DataFrame,
     columns: list[Any],
+    scales: dict[Any, Scale],
     options: DataOptions,
     roles: dict[Any, Role],
     notes: list[str],
 ) -> Dataset:
-    recipe, rows, space = fit_dense(table, columns, options)
+    recipe, rows, space = fit_dense(table, columns, scales, options)
     dataset = Dataset(source, table, rows, space, columns, recipe.axes, options, roles, recipe)
     return replace(dataset, notes=(*notes, *recipe.notes))
 
@@ -93,7 +128,7 @@ def _of_matrix(source: Source, table: pd.DataFrame, options: DataOptions) -> Dat
     check_rows(len(table))
     given = {"truth": options.truth, "annotation": options.annotation}
     roles = {
-        column_named(name, table): Role(role, "as you chose")
+        column_named(name, table): Role(role, CHOSEN)
         for role, name in given.items()
         if name is not None and pd.api.types.is_scalar(name)
     }
@@ -128,7 +163,7 @@ def _of_sparse(source: Source, options: DataOptions) -> Dataset:
         table = pd.DataFrame(matrix.toarray(), index, unique_names(list(names)))
         if options.metric in _READY:
             return _of_matrix(source, table, options)
-        return _of_features(source, table, list(table.columns), options, {}, notes)
+        return _of_features(source, table, list(table.columns), {}, options, {}, notes)
     recipe, rows, space = fit_sparse(matrix, options)
     table = pd.DataFrame(index=index)
     dataset = Dataset(source, table, rows, space, list(names), recipe.axes, options, {}, recipe)
@@ -152,8 +187,12 @@ def _with_labels(dataset: Dataset) -> Dataset:
         cells = {column.name: column.to_numpy()[dataset.rows] for column in notes}
         dataset = replace(dataset, annotations=pd.DataFrame(cells, table.index[dataset.rows]))
     if known := given("truth"):
-        codes, classes = _classes(known[0].iloc[dataset.rows])
+        values = known[0].iloc[dataset.rows]
+        codes, classes = class_codes(values)
         dataset = replace(dataset, truth=codes, classes=tuple(classes))
+        if unknown := int(np.sum((codes < 0) & values.isin([-1]))):
+            note = f"Took the class -1 as unknown, in {counted(unknown, 'row')}."
+            dataset = replace(dataset, notes=(*dataset.notes, note))
     return dataset
 
 
@@ -173,10 +212,3 @@ def _per_row(values: Any, index: pd.Index, what: str) -> list[pd.Series]:
     if isinstance(values, pd.DataFrame):
         return [column for _, column in values.items()]
     return [values.rename(what if values.name is None else values.name)]
-
-
-def _classes(values: pd.Series) -> tuple[np.ndarray, Iterable[str]]:
-    if is_number(values.dtype):
-        codes, classes = pd.factorize(values.mask(values == -1), sort=True)
-        return codes, (f"{value:.15g}" for value in classes)
-    return pd.factorize(categories(values), sort=True)

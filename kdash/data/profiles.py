@@ -49,11 +49,14 @@ def as_floats(table: pd.DataFrame) -> np.ndarray:
 
 def categories(values: pd.Series) -> pd.Series:
     """The cells as trimmed text, missing where they are empty or say so."""
-    text = values.astype(object).map(str, na_action="ignore").astype("string")
-    text = text.str.strip().str.normalize("NFC")
+    if values.dtype == object:  # it may hold lists, and 1 beside True
+        values = values.map(str, na_action="ignore")
+    which, levels = pd.factorize(values)
+    text = pd.Series([*map(str, levels), None], dtype="string").str.strip().str.normalize("NFC")
     # Among categories, "none" and "unknown" are answers.
     answer = text.str.lower().isin(["none", "unknown", "nil"])
-    return text.mask(text.str.match(MISSING_MARK, na=True).astype(bool) & ~answer)
+    text = text.mask(text.str.match(MISSING_MARK, na=True).astype(bool) & ~answer)
+    return pd.Series(text.array.take(which), values.index, name=values.name)
 
 
 def profile(table: pd.DataFrame) -> dict[Any, Profile]:

@@ -8,6 +8,8 @@ import gzip
 import lzma
 import math
 import os
+import re
+from collections.abc import Callable
 from dataclasses import replace
 from io import BytesIO, IOBase
 from pathlib import Path
@@ -15,24 +17,24 @@ from typing import IO, Any
 from zipfile import ZipFile
 
 import numpy as np
-import pyarrow.parquet as pq
 from scipy import sparse
 
 from kdash.data.delimited import read_delimited
+from kdash.data.formats import check_compound, check_not_foreign, check_zipped
 from kdash.data.frames import read_object
-from kdash.data.limits import MAX_FILE_BYTES, MAX_UPLOAD_BYTES, check_bytes, check_shape
+from kdash.data.limits import MAX_FILE_BYTES, MAX_UPLOAD_BYTES, check_bytes, check_shape, too_large
 from kdash.data.options import DataOptions
+from kdash.data.parquet import read_parquet
 from kdash.data.source import Source, Upload
 from kdash.data.wording import first_line, quoted
-from kdash.data.workbooks import check_extent, read_workbook
+from kdash.data.workbooks import read_workbook
 from kdash.errors import DataError
 
-SUFFIXES = (  # for file choosers
-    *(".csv", ".tsv", ".txt", ".dat", ".data"),
-    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
-    *(".parquet", ".npy", ".npz", ".gz", ".bz2", ".xz", ".zip"),
-)
-_PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_PACKED: dict[bytes, Any] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
 _ZIP, _OLD_EXCEL, _NPY, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x93NUMPY", b"PAR1"
 _PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 
@@ -82,7 +84,7 @@ def _bounded(stream: IO[bytes], what: str) -> bytes:
 
 def _read_file(name: str, content: bytes, options: DataOptions) -> Source:
     try:
-        source = _parse(name, _unpacked(name, content), options)
+        source = _parse(name, _inner(name, content), options)
     except (DataError, MemoryError):
         raise
     except Exception as error:  # each format's library has its own exceptions for damage
@@ -92,17 +94,23 @@ def _read_file(name: str, content: bytes, options: DataOptions) -> Source:
     return source
 
 
-def _unpacked(name: str, content: bytes) -> bytes:
-    what = f"Unpacked, {quoted(name)}"
+def unpacked(opener: Callable[[IO[bytes]], Any], content: bytes, limit: int) -> bytes | None:
+    """None if it is larger than the limit. It is measured first, which takes no memory."""
+    with opener(BytesIO(content)) as stream:
+        size = 0
+        while block := stream.read(2**24):
+            if (size := size + len(block)) > limit:
+                return None
+        stream.seek(0)
+        return stream.read(size)
+
+
+def _inner(name: str, content: bytes) -> bytes:
     for magic, opener in _PACKED.items():
-        if content.startswith(magic):
-            with opener(BytesIO(content)) as stream:  # measured first, to take no memory
-                size = 0
-                while block := stream.read(2**24):
-                    size += len(block)
-                    check_bytes(what, size, MAX_FILE_BYTES)
-                stream.seek(0)
-                return stream.read()
+        if re.match(magic, content):
+            if (inner := unpacked(opener, content, MAX_FILE_BYTES)) is None:
+                raise too_large(f"Unpacked, {quoted(name)}", MAX_FILE_BYTES)
+            return inner
     if content.startswith(_ZIP):
         archive = _archive(name, content)
         files = [p for p in archive.namelist() if not p.endswith("/") and "__MACOSX" not in p]
@@ -113,9 +121,12 @@ def _unpacked(name: str, content: bytes) -> bytes:
 
 def _archive(name: str, content: bytes) -> ZipFile:
     archive = ZipFile(BytesIO(content))
-    size = sum(part.file_size for part in archive.infolist())
-    check_bytes(f"Unpacked, {quoted(name)}", size, MAX_FILE_BYTES)
+    check_bytes(f"Unpacked, {quoted(name)}", _unpacked_size(archive), MAX_FILE_BYTES)
     return archive
+
+
+def _unpacked_size(archive: ZipFile) -> int:
+    return sum(part.file_size for part in archive.infolist())
 
 
 def _parse(name: str, content: bytes, options: DataOptions) -> Source:
@@ -123,18 +134,20 @@ def _parse(name: str, content: bytes, options: DataOptions) -> Source:
         archive = _archive(name, content)
         if "format.npy" in archive.namelist():
             return read_object(name, _sparse_matrix(content), options.decimal)
+        check_zipped(name, archive.namelist())
         if not {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
             raise DataError(f"{quoted(name)} holds several files or arrays; give kdash just one.")
-        check_extent(archive)
-        return read_workbook(name, content, options)
+        return read_workbook(name, content, _unpacked_size(archive), options)
     if content.startswith(_OLD_EXCEL):
-        return read_workbook(name, content, options)
+        check_compound(name, content)
+        return read_workbook(name, content, len(content), options)
     if content.startswith(_NPY):
         return read_object(name, _array(content), options.decimal)
     if content.startswith(_PARQUET) and b"\0" in content:
-        return read_object(name, _parquet(name, content), options.decimal)
+        return read_object(name, read_parquet(name, content), options.decimal)
     if content.startswith(_PICKLES):
         raise DataError(f"{quoted(name)} is a pickle, which can run code. Save it as Parquet.")
+    check_not_foreign(name, content)
     return read_delimited(name, content, options)
 
 
@@ -154,12 +167,3 @@ def _sparse_matrix(content: bytes) -> Any:
     if hasattr(matrix, "check_format"):
         matrix.check_format(full_check=True)  # SciPy's routines trust the indices
     return matrix
-
-
-def _parquet(name: str, content: bytes) -> Any:
-    file = pq.ParquetFile(BytesIO(content))
-    about = file.metadata
-    check_shape(about.num_rows, about.num_columns)
-    size = sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups))
-    check_bytes(f"Unpacked, {quoted(name)}", size, MAX_FILE_BYTES)
-    return file.read(use_pandas_metadata=True)

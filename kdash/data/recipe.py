@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from kdash.core.space import Space
+from kdash.data.answers import Scale
 from kdash.data.components import WIDE, fit_projection
 from kdash.data.encoding import Encoding, fit_encoding
 from kdash.data.holes import filled_note, fit_filling
@@ -73,9 +74,9 @@ class Recipe:
 
 
 def fit_dense(
-    table: pd.DataFrame, columns: list[Any], options: DataOptions
+    table: pd.DataFrame, columns: list[Any], scales: dict[Any, Scale], options: DataOptions
 ) -> tuple[Recipe, np.ndarray, Space]:
-    encoding = fit_encoding(table, columns)
+    encoding = fit_encoding(table, columns, scales)
     metric = _metric(encoding, options)
     recipe = Recipe(metric, encoding.axes, encoding, drop_incomplete=options.missing == "drop")
     notes = recipe.notes = encoding.notes

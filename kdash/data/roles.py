@@ -2,34 +2,27 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
+from kdash.core.numbering import contingency
+from kdash.data import names
 from kdash.data.options import DataOptions
-from kdash.data.profiles import Profile, as_floats, profile, sampled_rows
+from kdash.data.profiles import Profile, as_floats, categories, profile, sampled_rows
+from kdash.data.serials import is_serial_date, is_serial_number
 from kdash.data.wording import listed, named, quoted
 from kdash.errors import DataError, unknown_name
 
 MAX_CATEGORIES = 50
 _MAX_CODES = 10
 _MANY_COLUMNS = 50  # as in pixels or gene counts, where a column of few values is no code
-
-# Matched against a name's words, in lower case and parted by single spaces.
-_ID_NAME = re.compile(
-    r"(.* )?(id|uuid|guid)( \d+)?|id( .*)?|(customer|user|patient|sample|subject|order|row|record)"
-    r"(id)?|unnamed \d+|level 0|index|idx|rownames?|serial|case|obs|respondent|participant"
-)
-_NUMBERING_NAME = re.compile(r"(.* )?(no|nr|num|number|key)|")
-_CODE_NAME = re.compile(r"(.* )?(zip|zipcode|postcode|plz|fips|phone|telephone|sku|code)")
-_YEAR_NAME = re.compile(r"(.* )?(year|yr|jahr|année|año)( .*)?")
-_CALENDAR_NAME = re.compile(r"month|day|week|weekday|quarter")
-_DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp)( .*)?|(created|updated)( at)?")
-_CLASS_NAME = re.compile(r"(true |known )?(class|label)|target|(ground )?truth")
-_CLUSTER_NAME = re.compile(r"cluster( \d+)?")
+_FEWEST_QUESTIONS = 4
 
 
 @dataclass(frozen=True)
@@ -38,16 +31,19 @@ class Role:
 
     role: str
     reason: str
+    # Whether a column that is set aside is known to say nothing about the clusters.
+    harmless: bool = False
 
 
 _MEASURED = Role("feature", "numbers")
 _CATEGORIES = Role("annotation", "categories")
 _CODES = Role("annotation", "few distinct values, which would form clusters by themselves")
-_COUNTER = Role("name", "whole numbers that never repeat, like an ID")
-_CONSTANT = Role("ignored", "the same in every row")
+_COUNTER = Role("name", "whole numbers that look like IDs")
+_CONSTANT = Role("ignored", "the same in every row", harmless=True)
 _MOSTLY_EMPTY = Role("ignored", "more than half empty")
-_EMPTY = Role("ignored", "empty")
-_CHOSEN = "as you chose"
+_EMPTY = Role("ignored", "empty", harmless=True)
+_DATES = Role("ignored", "dates or times")
+CHOSEN = "as you chose"
 
 
 def column_named(name: Any, columns: Iterable[Any]) -> Any:
@@ -64,20 +60,42 @@ def columns_named(names: Any, columns: Iterable[Any]) -> list[Any]:
     return [by_text[str(name)] for name in wanted]
 
 
-def assign_roles(table: pd.DataFrame, options: DataOptions) -> dict[Any, Role]:
+def assign_roles(
+    table: pd.DataFrame,
+    options: DataOptions,
+    declared: Mapping[Any, str],
+    worded: Collection[Any],
+    every_number: bool = False,
+) -> dict[Any, Role]:
+    """`table` holds the `worded` answers as numbers, and the file `declared` some roles.
+
+    `every_number` takes all numeric columns as features, unless their names say that they are IDs
+    or labels.
+    """
     profiles = profile(table)
-    chosen = _chosen(table, options)
+    chosen = chosen_roles(table, options)
     guesses = {c: _guess(table, c, about) for c, about in profiles.items() if c not in chosen}
+    for column in guesses.keys() & set(names.survey_metadata(table.columns)):
+        role = "name" if names.words_of(column) == "response id" else "ignored"
+        guesses[column] = Role(role, "recorded by Qualtrics, and no answer", harmless=True)
+    for column in guesses.keys() & declared.keys():
+        if declared[column] != "feature" or guesses[column] in (_CODES, _COUNTER):
+            guesses[column] = Role(declared[column], "as the file declares", harmless=True)
+    if every_number:
+        for column in guesses:
+            about = profiles[column]
+            if about.kind == "number" and about.filled and not _is_label(table, column, about):
+                guesses[column] = Role("feature", "as given")
     if options.columns is None:
-        _reconsider(table, guesses, profiles, options, "feature" in chosen.values())
-    for column, guess in guesses.items():
-        if guess.role == "feature" and options.columns is not None:
+        _reconsider(table, guesses, profiles, options, worded, "feature" in chosen.values())
+    known = [c for c in guesses if guesses[c].role == "truth"]
+    known.sort(key=lambda column: column not in declared)
+    taken = options.truth is not None or "truth" in chosen.values()
+    guesses.update(dict.fromkeys(known if taken else known[1:], _CATEGORIES))
+    if options.columns is not None:
+        for column in with_role(guesses, "feature"):
             guesses[column] = Role("ignored", "not among the chosen columns")
-        elif guess.role == "truth":
-            taken = options.truth is not None or "truth" in chosen.values()
-            first = next(c for c in guesses if guesses[c].role == "truth")
-            guesses[column] = _CATEGORIES if taken or column != first else guess
-    roles = {c: Role(chosen[c], _CHOSEN) if c in chosen else guesses[c] for c in profiles}
+    roles = {c: Role(chosen[c], CHOSEN, True) if c in chosen else guesses[c] for c in profiles}
     for column in with_role(roles, "feature"):
         _check_feature(table, column, profiles[column])
     if not with_role(roles, "feature"):
@@ -115,7 +133,14 @@ def role_notes(roles: dict[Any, Role]) -> list[str]:
     return [f"{uses[r.role].format(named(group))}: {r.reason}." for r, group in groups.items()]
 
 
-def _chosen(table: pd.DataFrame, options: DataOptions) -> dict[Any, str]:
+def set_aside(roles: dict[Any, Role]) -> list[Any]:
+    """The columns that were left out on a guess, and might have held clusters."""
+    aside = [c for c, role in roles.items() if role.role != "feature" and not role.harmless]
+    naming = with_role(roles, "name")[:1]  # any table may have one
+    return [column for column in aside if column not in naming]
+
+
+def chosen_roles(table: pd.DataFrame, options: DataOptions) -> dict[Any, str]:
     chosen = {}
     if options.columns is not None:
         chosen = dict.fromkeys(columns_named(options.columns, table), "feature")
@@ -133,26 +158,24 @@ def _chosen(table: pd.DataFrame, options: DataOptions) -> dict[Any, str]:
     return chosen
 
 
-def _words(name: Any) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
-    return " ".join(re.findall(r"[^\W_]+", spaced)).lower()
-
-
 def _guess(table: pd.DataFrame, column: Any, about: Profile) -> Role:
-    words = _words(column)
+    words = names.words_of(column)
     if not about.filled:
         return _EMPTY
     if about.distinct == 1:
         return _CONSTANT
     if about.kind in ("date", "other"):
-        return Role("ignored", "dates or times" if about.kind == "date" else "complex numbers")
-    classes = about.distinct <= min(MAX_CATEGORIES, about.filled / 2)
-    if _CLASS_NAME.fullmatch(words) and classes and (about.whole or about.kind == "text"):
-        return Role("truth", "named like a class")
+        return _DATES if about.kind == "date" else Role("ignored", "complex numbers")
+    if _is_class(words, about):
+        return Role("truth", "named like a class", harmless=True)
     if about.kind == "text":
         return _guess_text(about)
     if _is_earlier_result(table, words, about):
-        return Role("annotation" if about.whole else "ignored", "from an earlier clustering")
+        return Role("annotation" if about.whole else "ignored", "from an earlier clustering", True)
+    if names.CODE.fullmatch(words) and (about.whole or about.distinct <= about.filled / 2):
+        return Role("annotation", "named like a code")
+    if is_serial_date(table[column], about):
+        return _DATES
     guess = _guess_whole(table, column, words, about) if about.whole else None
     if guess:
         return guess
@@ -162,10 +185,21 @@ def _guess(table: pd.DataFrame, column: Any, about: Profile) -> Role:
     return _CODES if few and about.filled >= 5 * about.distinct else _MEASURED
 
 
+def _is_class(words: str, about: Profile) -> bool:
+    few = about.distinct <= min(MAX_CATEGORIES, about.filled / 2)
+    return bool(names.CLASS.fullmatch(words)) and few and (about.whole or about.kind == "text")
+
+
 def _is_earlier_result(table: pd.DataFrame, words: str, about: Profile) -> bool:
     if re.fullmatch(r"confidence( \d+)?", words):
         return "cluster" in table.columns and about.low >= 0 and about.high <= 1
-    return about.whole and bool(_CLUSTER_NAME.fullmatch(words))
+    return about.whole and bool(names.CLUSTER.fullmatch(words))
+
+
+def _is_label(table: pd.DataFrame, column: Any, about: Profile) -> bool:
+    words = names.words_of(column)
+    is_id = about.whole and bool(names.ID.fullmatch(words))
+    return is_id or _is_class(words, about) or _is_earlier_result(table, words, about)
 
 
 def _guess_text(about: Profile) -> Role:
@@ -180,29 +214,14 @@ def _guess_text(about: Profile) -> Role:
 
 def _guess_whole(table: pd.DataFrame, column: Any, words: str, about: Profile) -> Role | None:
     varied = about.distinct > min(20, 0.9 * about.filled)
-    if _ID_NAME.fullmatch(words) or (_NUMBERING_NAME.fullmatch(words) and varied):
-        unique = about.distinct >= 0.9 * about.filled
-        saved = words.startswith(("unnamed", "level 0"))
-        return Role("name" if unique else "annotation", "a saved index" if saved else "an ID")
-    if _CODE_NAME.fullmatch(words):
-        return Role("annotation", "named like a code")
-    years = _YEAR_NAME.fullmatch(words) and about.low >= 1000 and about.high <= 2200
-    if years or _CALENDAR_NAME.fullmatch(words):
+    if names.ID.fullmatch(words) or (names.NUMBERING.fullmatch(words) and varied):
+        role = "name" if about.distinct >= 0.9 * about.filled else "annotation"
+        saved = bool(names.SAVED_INDEX.fullmatch(words))
+        return Role(role, "a saved index" if saved else "an ID", harmless=saved)
+    years = names.YEAR.fullmatch(words) and about.low >= 1000 and about.high <= 2200
+    if years or names.CALENDAR.fullmatch(words):
         return Role("annotation", "part of a date")
-    if _DATE_NAME.fullmatch(words) and about.low >= 10_000:
-        return Role("ignored", "dates or times")
-    return _COUNTER if about.distinct == about.filled and _counts_rows(table[column]) else None
-
-
-def _counts_rows(column: pd.Series) -> bool:
-    values = column.dropna().to_numpy(float)
-    values = values[np.isfinite(values)]
-    count, steps = len(values), np.diff(values)
-    if count < 12 or np.abs(values).max() > 2**53:
-        return False
-    # Measurements spread this densely would show a dozen ties, as birthdays do.
-    crowded = count**2 / 2 > 12 * np.ptp(values) or np.ptp(values) == count - 1
-    return bool(np.all(steps == steps[0]) or (crowded and len(np.unique(values)) == count))
+    return _COUNTER if is_serial_number(table, column, about) else None
 
 
 def _reconsider(
@@ -210,6 +229,7 @@ def _reconsider(
     guesses: dict[Any, Role],
     profiles: dict[Any, Profile],
     options: DataOptions,
+    worded: Collection[Any],
     enough: bool,
 ) -> None:
     """Bring columns back in when the table as a whole shows that they are its data."""
@@ -224,16 +244,25 @@ def _reconsider(
         return not enough and not with_role(guesses, "feature")
 
     codes, measured = having(_CODES), having(_MEASURED)
-    admit(_ratings({c: profiles[c] for c in codes}), "ratings on a shared scale")
+    ratings = _ratings({c: profiles[c] for c in codes})
+    admit(ratings, "ratings on a shared scale")
     if measured and all(profiles[column].distinct <= _MAX_CODES for column in measured):
         admit(codes, "no column has many more values")
     flags = [column for column in codes if profiles[column].distinct == 2]
     if flags and _spell_categories(table.loc[:, pd.Index(flags)]):
         codes, flags = [column for column in codes if profiles[column].distinct > 2], []
+    many_flags = len(flags) >= max(8, 4 * len(measured)) or _is_survey(table, flags, measured)
     if len(codes) + len(measured) > _MANY_COLUMNS:
         admit(codes, "one of many numeric columns")
-    elif len(flags) >= max(8, 4 * len(measured)):
+    elif many_flags:
         admit(flags, "one of many yes-or-no columns")
+    graded = [c for c in having(_CODES) if c in worded and not _is_yes_or_no(profiles[c])]
+    if ratings or many_flags or len(graded) > max(1, len(measured)):
+        admit(graded, "answers on a scale, in a survey")
+    if _allows_gower(options) and not lacking():
+        questions = _alike(table, having(_CATEGORIES))
+        if _is_survey(table, questions, with_role(guesses, "feature")):
+            admit(questions, "one of many questions with the same answers")
     if options.metric in ("cosine", "correlation") and not lacking():
         numbers = [column for column in having(_CONSTANT) if profiles[column].kind == "number"]
         admit(numbers, "constant, but part of each row's direction")
@@ -251,6 +280,40 @@ def _reconsider(
         numbers = [column for column in constant if profiles[column].kind == "number"]
         alone = len(constant) == len(guesses)
         admit(numbers or (constant if alone else []), "there is no better column")
+
+
+def _is_yes_or_no(about: Profile) -> bool:
+    """Two answers of a longer scale are numbered further."""
+    return about.distinct == 2 and about.high <= 2
+
+
+def _allows_gower(options: DataOptions) -> bool:
+    plain = options.transform == "none" and options.components is None
+    return plain and options.metric == "auto" and options.scale in ("auto", "none", "range")
+
+
+def _alike(table: pd.DataFrame, columns: list[Any]) -> list[Any]:
+    """The categories whose values are all among those that several columns share."""
+    sample = table.iloc[sampled_rows(len(table))]
+    levels = {column: frozenset(categories(sample[column]).dropna()) for column in columns}
+    shared = [answers for answers, count in Counter(levels.values()).items() if count >= 3]
+    return [column for column in columns if any(levels[column] <= other for other in shared)]
+
+
+def _is_survey(table: pd.DataFrame, questions: list[Any], others: list[Any]) -> bool:
+    """Whether these columns far outnumber the others, and go together by more than chance."""
+    if len(questions) < _FEWEST_QUESTIONS or len(questions) <= 2 * len(others):
+        return False
+    sample = table.iloc[sampled_rows(len(table))]
+    codes = [pd.factorize(sample[column])[0] for column in questions[:_MANY_COLUMNS]]
+    statistic = freedom = 0.0
+    for first, second in combinations(codes, 2):
+        counts = contingency(first, second)
+        counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / max(1, counts.sum())
+        statistic += np.sum((counts - expected) ** 2 / expected)
+        freedom += (len(counts) - 1) * (counts.shape[1] - 1) if counts.size else 0
+    return bool(chdtrc(freedom, statistic) < 1e-3)  # Pearson's test, summed over the pairs
 
 
 def _spell_categories(flags: pd.DataFrame) -> bool:

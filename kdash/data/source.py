@@ -6,6 +6,8 @@ from typing import Any
 import pandas as pd
 from scipy.sparse import csr_array
 
+from kdash.data.numbers import Spelling
+
 
 @dataclass(frozen=True)
 class Upload:
@@ -13,6 +15,15 @@ class Upload:
 
     name: str
     content: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a text file is written."""
+
+    separator: str = ","
+    newline: str = "\r\n"
+    encoding: str = "utf-8"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,5 +38,26 @@ class Source:
     path: str | None = None
     sparse: csr_array | None = None
     sparse_columns: pd.Index | None = None
-    # Per numeric column, the text of the cells that count as missing, by row position.
-    unread: dict[Any, pd.Series] = field(default_factory=dict)
+    # Roles that the file itself gives to columns, by the names of ROLES.
+    declared: dict[Any, str] = field(default_factory=dict)
+
+    # How the table was written, to give it back unchanged and to read new rows alike.
+    cells: pd.DataFrame | None = None  # as given, of the columns that `table` may hold otherwise
+    spellings: dict[Any, Spelling] = field(default_factory=dict)  # of numbers written as text
+    # Each given column's heading and its name in `table`, or None if it was blank throughout.
+    headings: tuple[tuple[Any, Any], ...] = ()
+    has_header: bool = True
+    decimal: str = "."
+    dialect: Dialect | None = None  # of a text file
+
+    def as_given(self) -> pd.DataFrame:
+        """The table with each cell as the user wrote it."""
+        return self.table if self.cells is None else with_columns(self.table, self.cells)
+
+
+def with_columns(table: pd.DataFrame, columns: Any) -> pd.DataFrame:
+    """The table with these columns, a frame or a dict of arrays, in place of its own."""
+    if not len(names := list(columns)):
+        return table
+    new = pd.DataFrame(columns).set_axis(table.index)
+    return pd.concat([table.drop(columns=names), new], axis=1).loc[:, table.columns]

@@ -6,6 +6,26 @@ _LONGEST = 40
 _MOST = 8
 
 
+class Quoting(str):
+    """A note that ends by quoting cells, which a report must be able to leave out."""
+
+    bare: str
+
+    def __new__(cls, note: str, bare: str = "") -> "Quoting":
+        made = super().__new__(cls, note)
+        made.bare = bare
+        return made
+
+
+def quoting(note: str, examples: str) -> Quoting:
+    """`note` has no full stop, and says enough without the examples."""
+    return Quoting(f"{note}: {examples}.", f"{note}.")
+
+
+def without_cells(notes: Iterable[str]) -> list[str]:
+    return [note.bare if isinstance(note, Quoting) else note for note in notes]
+
+
 def quoted(text: object) -> str:
     """A user's text on one line, of bounded length, with control characters spelled out."""
     text = str(text)

@@ -1,78 +1,91 @@
-"""Excel and OpenDocument workbooks."""
+"""Excel and OpenDocument workbooks.
 
-import re
+calamine lays a sheet out as a full grid and repeats what the file stores once, so a few kilobytes
+can ask for any amount of memory, and a failed allocation aborts the process. No format says so
+beforehand. It therefore runs in a process of its own, which is stopped if it outgrows the file.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from io import BytesIO
-from zipfile import ZipFile
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+import psutil
 
-from kdash.data.columns import cells_of, table_of
+from kdash.data.columns import cells_of
+from kdash.data.grid import source_of
 from kdash.data.layout import Layout
-from kdash.data.limits import MAX_SHEET_CELLS, check_count
+from kdash.data.limits import MAX_SHEET_CELLS, check_count, workbook_memory
 from kdash.data.options import DataOptions
+from kdash.data.sheet_reader import ErrorText
 from kdash.data.source import Source
 from kdash.data.wording import named, quoted
 from kdash.errors import DataError, unknown_name
 
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+_READER = Path(__file__).with_name("sheet_reader.py")
+_LOOK_SECONDS = 0.01
 
 
-def read_workbook(name: str, content: bytes, options: DataOptions) -> Source:
-    book = CalamineWorkbook.from_filelike(BytesIO(content))
-    about = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    sheets = [sheet.name for sheet in about]
-    load = partial(book.get_sheet_by_name, load_merged_cells=False)
-    if options.sheet is None:
-        visible = [sheet.name for sheet in about if sheet.visible == SheetVisibleEnum.Visible]
-        sheet = _first_with_data(list(map(load, visible or sheets)))
-    else:
-        sheet = load(_named(options.sheet, sheets))
-    check_count(sheet.height * sheet.width, "cells in one sheet", MAX_SHEET_CELLS)
-    if not sheet.height:
-        raise DataError(f"The sheet {quoted(sheet.name)} is empty.")
-    layout = Layout(enumerate(sheet.to_python(), 1), options.header)
-    grid = np.array(list(layout), dtype=object).reshape(-1, len(layout.names))
-    grid[grid == ""] = None
-    notes = layout.notes
-    if others := [other for other in sheets if other != sheet.name]:
-        notes = [f"Read the sheet {quoted(sheet.name)}, and not {named(others)}.", *notes]
-    source = table_of(
-        name, layout.names, list(map(cells_of, grid.T)), notes, decimal=options.decimal
-    )
-    return replace(source, sheets=tuple(sheets), sheet=sheet.name)
-
-
-def check_extent(archive: ZipFile) -> None:
-    """Refuse a sheet with a stray cell so far out that its grid would fill the memory."""
-    for part in archive.namelist():
-        if part.startswith("xl/worksheets/") and part.endswith(".xml"):
-            letters, last_row = set(), 0
-            for cell in _FILLED_CELL.finditer(archive.read(part)):
-                letters.add(cell[1])
-                last_row = max(last_row, int(cell[2]))
-            width = max(map(_column_number, letters), default=0)
-            check_count(last_row * width, "cells up to a sheet's last filled one", MAX_SHEET_CELLS)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-
-
-def _named(choice: str | int, sheets: list[str]) -> str:
-    if str(choice) in sheets and isinstance(choice, str):
-        return choice
-    if str(choice).isdecimal() and int(choice) < len(sheets):
-        return sheets[int(choice)]
-    raise unknown_name("sheet", choice, sheets)
-
-
-def _first_with_data(sheets: list[CalamineSheet]) -> CalamineSheet:
-    """Passes over covers and notes, which are far smaller than the data."""
+def read_workbook(name: str, content: bytes, unpacked_size: int, options: DataOptions) -> Source:
+    sheets, sheet, lines = _read_apart(name, (content, options.sheet), unpacked_size)
     if not sheets:
         raise DataError("The workbook has no worksheet.")
-    sizes = [sheet.height * sheet.width for sheet in sheets]
-    enough = min(100, max(sizes) / 2)
-    return next(sheet for sheet, size in zip(sheets, sizes, strict=True) if size >= enough)
+    if sheet is None:
+        raise unknown_name("sheet", options.sheet, sheets)
+    if not lines:
+        raise DataError(f"The sheet {quoted(sheet)} is empty.")
+    check_count(len(lines) * len(lines[0][1]), "cells in one sheet", MAX_SHEET_CELLS)
+    layout = Layout(lines, options.header)
+    grid = np.array(list(layout), dtype=object).reshape(-1, layout.width)
+    grid[grid == ""] = None
+    if others := [other for other in sheets if other != sheet]:
+        layout.header.notes.insert(0, f"Read the sheet {quoted(sheet)}, and not {named(others)}.")
+    source = source_of(name, layout.header, list(map(cells_of, grid.T)), options.decimal)
+    return replace(source, sheets=tuple(sheets), sheet=sheet)
+
+
+def _read_apart(name: str, request: Any, unpacked_size: int) -> Any:
+    limit = workbook_memory(unpacked_size)
+    # -P keeps this folder, whose numbers.py would hide Python's, off the path.
+    command = [sys.executable, "-P", str(_READER)]
+    env = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    pipes: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with ThreadPoolExecutor(1) as thread, psutil.Popen(command, env=env, **pipes) as reader:
+        talk = thread.submit(reader.communicate, pickle.dumps(request))
+        with suppress(psutil.Error):  # it has just ended
+            try:
+                while not wait([talk], _LOOK_SECONDS).done and _memory(reader) <= limit:
+                    pass
+            finally:
+                if not talk.done():
+                    for process in (*reader.children(), reader):
+                        process.kill()
+        output = talk.result()[0]
+    answer = None if reader.returncode else _Answer(BytesIO(output)).load()
+    if answer is None or (isinstance(answer, str) and "limit exceeded" in answer):  # calamine's own
+        raise DataError(
+            f"{quoted(name)} needs more than {limit // 2**20:,} MB to open, the limit for a "
+            "workbook of its size. Is there a stray cell far from the data? Copy the table to "
+            "a new file."
+        )
+    if isinstance(answer, str):
+        raise ValueError(answer)
+    return answer
+
+
+class _Answer(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        return ErrorText if module == "__main__" else super().find_class(module, name)
+
+
+def _memory(process: psutil.Process) -> int:
+    # On Windows, a virtual environment's Python only launches the real one.
+    family = [process, *(process.children() if psutil.WINDOWS else ())]
+    return sum(member.memory_info().rss for member in family)

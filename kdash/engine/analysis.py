@@ -4,15 +4,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from kdash.core.numbering import chained
-from kdash.core.records import Fit, Pick, Score
+from kdash.core.records import NOISE, Fit, Pick, Score
 from kdash.core.registry import Algorithm
 from kdash.core.space import Space
 from kdash.core.spec import MAX_K, Spec
 from kdash.core.study import Sweep, Tasks
 from kdash.data import Dataset
+from kdash.data.wording import counted
 from kdash.engine.binding import faithful
 from kdash.engine.findings import Findings
+from kdash.engine.newcomers import strays
 from kdash.engine.plan import Plan, make_plan
 from kdash.engine.result import Result
 from kdash.engine.sampling import draw_sample, stand_ins, whole
@@ -106,7 +110,42 @@ def _conclude(findings: Findings, verdict: Verdict, tasks: Tasks) -> Result:
         name: replace(fit, labels=chained(fit.labels, verdict.ladder))
         for name, fit in findings.fits.items()
     }
-    whole_space, nearest = findings.dataset.space, None
-    if verdict.lens is not None and findings.space.n < whole_space.n:
-        nearest = stand_ins(Space(whole_space.X @ verdict.lens), findings.sample.rows, tasks)
-    return Result(**{**vars(findings), "fits": fits}, verdict=verdict, nearest_in_lens=nearest)
+    verdict = _with_caveat(verdict, findings.dataset.caveat)
+    result = Result(**{**vars(findings), "fits": fits}, verdict=verdict)
+    if findings.space.n < findings.dataset.space.n:
+        result = _beyond_sample(result, tasks)
+    notes = (*result.verdict.notes, *_outlier_notes(result))
+    return replace(result, verdict=replace(result.verdict, notes=notes))
+
+
+def _with_caveat(verdict: Verdict, caveat: str) -> Verdict:
+    if not caveat:
+        return verdict
+    answer = replace(verdict.answer, reason=f"{caveat} {verdict.answer.reason}")
+    confidence = "medium" if verdict.confidence == "high" else verdict.confidence
+    return replace(verdict, answer=answer, confidence=confidence)
+
+
+def _beyond_sample(result: Result, tasks: Tasks) -> Result:
+    """Settles how the rows that were not sampled get their labels."""
+    X, verdict, nearest = result.dataset.space.X, result.verdict, result.sample.nearest
+    if verdict.lens is not None:
+        nearest = stand_ins(Space(X @ verdict.lens), result.sample.rows, tasks)
+        result = replace(result, nearest_in_lens=nearest)
+    if not result.spec.searches:  # a named algorithm's partition is reported as it is
+        return result
+    return replace(
+        result, strays=np.flatnonzero(strays(X, result.space.X, nearest, verdict, tasks))
+    )
+
+
+def _outlier_notes(result: Result) -> list[str]:
+    """Counted over the whole table, whatever was sampled."""
+    labels = result.on_table(result.verdict.answer.labels, NOISE)[result.dataset.rows]
+    if outliers := int(np.sum(labels == NOISE)):
+        return [f"Set apart as outliers, with the label -1: {counted(outliers, 'row')}."]
+    if result.verdict.far is None:
+        return []
+    far = result.verdict.far[result.sample.nearest]
+    far[[] if result.strays is None else result.strays] = True
+    return [f"Far from all other rows: {counted(far.sum(), 'row')}."] if far.any() else []

@@ -83,5 +83,8 @@ def decode(data: bytes, restore: Callable[[str, Any], Any] = _restore_record) ->
             return _SEQUENCES[tag](map(rebuild, content))
         return restore(tag, rebuild(content))
 
-    with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
-        return rebuild(json.loads(arrays["layout"].tobytes()))
+    with np.load(io.BytesIO(data), allow_pickle=False) as archive:
+        if sum(part.file_size for part in archive.zip.infolist()) > len(data):
+            raise ValueError("Its arrays are larger than the file.")  # `encode` never packs them
+        arrays = dict(archive)
+    return rebuild(json.loads(arrays["layout"].tobytes()))

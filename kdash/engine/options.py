@@ -9,6 +9,7 @@ from kdash.algorithms.choice import resolve_algorithms, with_implied
 from kdash.core.registry import CRITERIA, OPTIONS
 from kdash.core.spec import Spec
 from kdash.data import DataOptions
+from kdash.data.options import own_copy
 from kdash.errors import DataError, unknown_name
 
 DATA_OPTIONS = tuple(field.name for field in dataclasses.fields(DataOptions))
@@ -31,7 +32,9 @@ def split_options(options: Mapping[str, Any]) -> tuple[DataOptions, Spec, dict[s
         general["algorithms"] = resolve_algorithms(general["algorithms"])
     if "criteria" in general:
         general["criteria"] = _resolve_criteria(general["criteria"])
-    of_methods = {name: OPTIONS[name].checked(value) for name, value in given(OPTIONS).items()}
+    of_methods = {
+        name: OPTIONS[name].checked(own_copy(value)) for name, value in given(OPTIONS).items()
+    }
     general["algorithms"] = with_implied(general.get("algorithms"), of_methods)
     spec = Spec(**general, options=of_methods)
     return DataOptions(**given(DATA_OPTIONS)), spec, given(RUN_OPTIONS)

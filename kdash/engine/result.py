@@ -34,6 +34,7 @@ class Result(Findings):
 
     verdict: Verdict
     nearest_in_lens: np.ndarray | None = None  # like `sample.nearest`, through `verdict.lens`
+    strays: np.ndarray | None = None  # outliers that were not sampled, as rows of `dataset.space`
 
     @property
     def k(self) -> int:
@@ -60,8 +61,7 @@ class Result(Findings):
     @property
     def row_confidence(self) -> pd.Series:
         """How surely each row belongs to its cluster, from 0 to 1; NaN for an unusable row."""
-        values = self.on_table(self.verdict.row_confidence, np.nan)
-        return pd.Series(values, self.dataset.table.index, name="confidence")
+        return self.as_confidence(self.verdict.row_confidence, self.verdict.answer.labels)
 
     @property
     def alternatives(self) -> list[Alternative]:
@@ -83,7 +83,8 @@ class Result(Findings):
         if self.space.n < self.dataset.space.n:
             notes.append(
                 f"Methods ran on a sample of {self.space.n:,} of the {self.dataset.space.n:,} "
-                "rows; every other row takes the cluster of its nearest sampled row."
+                "rows; every other row takes the cluster of its nearest sampled row"
+                + (", unless it is far from all of them." if self.strays is not None else ".")
             )
         if self.sample.topped_up:
             notes.append(
@@ -139,6 +140,20 @@ class Result(Findings):
     def as_labels(self, labels: np.ndarray) -> pd.Series:
         """Labels of the studied rows, on the input's index."""
         return pd.Series(self.on_table(labels, NOISE), self.dataset.table.index, name="cluster")
+
+    def as_confidence(self, confidence: np.ndarray, labels: np.ndarray) -> pd.Series:
+        """The studied rows' confidence in these labels, on the input's index."""
+        values = self.on_table(confidence, np.nan)
+        values[(self.on_table(labels, NOISE) == NOISE) & ~np.isnan(values)] = 0
+        return pd.Series(values, self.dataset.table.index, name="confidence")
+
+    def on_table(self, values: np.ndarray, fill: float) -> np.ndarray:
+        spread = super().on_table(values, fill)
+        # Without clusters, no row is outside of one.
+        clusters = values.dtype.kind == "i" and self.verdict.holds(values) and values.max() > 0
+        if clusters and self.strays is not None:
+            spread[self.dataset.rows[self.strays]] = NOISE
+        return spread
 
     def _stand_ins(self, values: np.ndarray) -> np.ndarray:
         """Among noise columns, the nearest row is a good guide only where the clusters show."""

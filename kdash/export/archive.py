@@ -2,7 +2,7 @@
 
 The file is a line with the format's version, then the gzipped output of `engine.codec`. Records
 go by their class's name and their fields' names. So a field with a default can be added freely;
-renaming or removing one needs a new VERSION and a step in `_restore` that upgrades older files.
+renaming or removing one needs a step in `migration.py` that upgrades older files.
 """
 
 import dataclasses
@@ -20,14 +20,19 @@ from kdash.core.registry import ALGORITHMS, Algorithm
 from kdash.core.space import Space
 from kdash.core.spec import Spec
 from kdash.data import DataOptions, Dataset, Source
-from kdash.data.export import replacing
+from kdash.data.limits import saved_bytes
+from kdash.data.numbers import Spelling
+from kdash.data.reading import unpacked
 from kdash.data.recipe import Recipe
 from kdash.data.roles import Role
+from kdash.data.source import Dialect
+from kdash.data.targets import replacing
 from kdash.data.wording import first_line, quoted
 from kdash.engine.codec import decode, encode, fields_of
 from kdash.engine.result import Result
 from kdash.engine.sampling import Sample
 from kdash.errors import DataError, NotApplicable
+from kdash.export.migration import upgraded
 from kdash.export.stored_values import RESTORERS, describe_value
 from kdash.verdict import Answer, Verdict
 
@@ -36,8 +41,8 @@ _HEADER = re.compile(rb"kdash result (\d+)\n")
 _RECORDS = {
     kind.__name__: kind
     for kind in (
-        *(Answer, Curve, DataOptions, Dataset, Fit, Frame, Mixture, Pick),
-        *(Result, Role, Sample, Score, Source, Space, Spec, Verdict),
+        *(Answer, Curve, DataOptions, Dataset, Dialect, Fit, Frame, Mixture, Pick),
+        *(Result, Role, Sample, Score, Source, Space, Spec, Spelling, Verdict),
     )
 }
 
@@ -47,13 +52,16 @@ def save(result: Result, path: str | Path) -> None:
         stream.write(to_bytes(result))
 
 
-def load(path: str | Path) -> Result:
-    """Open a file written by `Result.save`. Nothing is recomputed, and no code in it can run."""
+def load(path: str | Path, max_bytes: int | None = None) -> Result:
+    """Open a file written by `Result.save`. Nothing is recomputed, and no code in it can run.
+
+    It may unpack to `max_bytes`: by default 100 times its size, and at least 512 MB.
+    """
     try:
         content = Path(os.path.expanduser(path)).read_bytes()
     except OSError as error:
         raise DataError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
-    return from_bytes(content, Path(path).name)
+    return from_bytes(content, Path(path).name, max_bytes)
 
 
 def to_bytes(result: Result) -> bytes:
@@ -61,18 +69,25 @@ def to_bytes(result: Result) -> bytes:
     return b"kdash result %d\n" % VERSION + body
 
 
-def from_bytes(content: bytes, name: str) -> Result:
+def from_bytes(content: bytes, name: str, max_bytes: int | None = None) -> Result:
     header = _HEADER.match(content)
     if header is None:
         raise DataError(f"{quoted(name)} is not a result saved by kdash.")
     if int(header[1]) > VERSION:
         raise DataError(f"{quoted(name)} was saved by a newer kdash. Upgrade to open it.")
+    limit = saved_bytes(len(content)) if max_bytes is None else max_bytes
     try:
-        result = decode(gzip.decompress(content[header.end() :]), _restore)
-        if not isinstance(result, Result):
-            raise ValueError("It holds no result.")
+        body = unpacked(gzip.open, content[header.end() :], limit)
+        result = None if body is None else decode(body, _restore)
     except Exception as error:  # gzip, zip, JSON and Arrow each have their own for damage
         raise DataError(f"{quoted(name)} is damaged: {first_line(error)}") from error
+    if body is None:
+        raise DataError(
+            f"Unpacked, {quoted(name)} is larger than the limit of {limit // 2**20:,} MB. If you "
+            "trust the file, give load a larger max_bytes."
+        )
+    if not isinstance(result, Result):
+        raise DataError(f"{quoted(name)} is damaged: it holds no result.")
     return _with_saved_algorithms(result)
 
 
@@ -102,6 +117,7 @@ def _restore(tag: str, content: Any) -> Any:
         return own if own.identity else ALGORITHMS[own.name]
     if tag == "Recipe":
         return Recipe(**content, steps=[_no_new_rows])
+    content = upgraded(tag, content)
     if tag == "Dataset":
         content.setdefault("table", content["source"].table)
     if tag == "Result":

@@ -4,10 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from kdash.core.numbering import count_clusters
 from kdash.core.records import NOISE
+from kdash.core.study import Tasks
 from kdash.engine.result import Result
+from kdash.plots.geometry.profiles import row_confidence
 from kdash.verdict import Answer
 
 
@@ -38,6 +41,13 @@ class Choice:
     @property
     def is_verdict(self) -> bool:
         return self.answer is self.result.verdict.answer
+
+    def columns(self, tasks: Tasks) -> tuple[pd.Series, pd.Series]:
+        """Each row's cluster and confidence, on the input's index."""
+        confidence = row_confidence(self.result, tasks, self.labels)
+        return self.result.as_labels(self.labels), self.result.as_confidence(
+            confidence, self.labels
+        )
 
     def name(self, cluster: int) -> str:
         """It may be a user's text."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kdash.core.registry import CRITERIA, Algorithm
+from kdash.core.registry import CRITERIA, OPTIONS, Algorithm
 from kdash.data import Dataset
 from kdash.data.examples import EXAMPLES
 from kdash.export.choice import Choice
@@ -21,14 +21,17 @@ class _NotLiteral(Exception):
     """The value cannot be written as code, so it is left to a variable."""
 
 
-def python_code(choice: Choice) -> str:
-    """A script that ends with `labels`. What it cannot spell out, it names in a comment."""
+def python_code(choice: Choice, rows: bool = True) -> str:
+    """A script that ends with `labels`. What it cannot spell out, it names in a comment.
+
+    Unless `rows`, that includes the options which name rows or hold their values.
+    """
     result = choice.result
     data, needed = _data(result.dataset)
     arguments = [data]
     for name, value in result.options.items():
         try:
-            arguments.append(f"{name}={_option(name, value)}")
+            arguments.append(f"{name}={_option(name, value, rows)}")
         except _NotLiteral:
             arguments.append(f"{name}={name}")
             needed.append(name)
@@ -70,8 +73,8 @@ def _is_swept(choice: Choice) -> bool:
     return choice.algorithm in [own.name for own in choice.result.spec.algorithms or ()]
 
 
-def _option(name: str, value: Any) -> str:
-    if name in _PER_ROW and not pd.api.types.is_scalar(value):
+def _option(name: str, value: Any, rows: bool) -> str:
+    if (name in _PER_ROW or (name in OPTIONS and not rows)) and not pd.api.types.is_scalar(value):
         raise _NotLiteral
     if name == "criteria" and set(value) == set(CRITERIA):
         return "'all'"

@@ -5,7 +5,7 @@ import numpy as np
 from kdash import __version__
 from kdash.core.records import NOISE
 from kdash.core.registry import CRITERIA
-from kdash.data.wording import counted, listed, named
+from kdash.data.wording import counted, listed, named, without_cells
 from kdash.engine.on_demand import algorithm_label, known_algorithms
 from kdash.engine.result import Result
 from kdash.export.choice import Choice
@@ -26,11 +26,16 @@ _VERDICT = (
 
 
 def methods_paragraph(choice: Choice) -> str:
-    """Plain text, which may hold users' column names."""
+    """Plain text, which may hold users' column names but no cell."""
     result = choice.result
-    sentences = [_data(result), *_criteria(result), *_outcome(choice)]
-    if result.notes:
-        sentences.append(f"The program recorded these steps: “{' '.join(result.notes)}”")
+    sentences = [
+        _data(result),
+        *filter(None, [result.dataset.caveat]),
+        *_criteria(result),
+        *_outcome(choice),
+    ]
+    if notes := without_cells(result.notes):
+        sentences.append(f"The program recorded these steps: “{' '.join(notes)}”")
     return " ".join(sentences)
 
 

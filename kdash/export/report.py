@@ -10,15 +10,15 @@ from typing import Any
 
 import holoviews as hv
 import numpy as np
-import pandas as pd
 from bokeh.embed import json_item
 from bokeh.resources import Resources
 
 from kdash import plots
-from kdash.core.records import NOISE
 from kdash.core.registry import CRITERIA
 from kdash.core.study import Tasks
-from kdash.data.export import labelled_table, replacing
+from kdash.data.export import labelled_table
+from kdash.data.targets import replacing
+from kdash.data.wording import without_cells
 from kdash.engine.on_demand import algorithm_label
 from kdash.engine.result import Result
 from kdash.engine.runner import Runner
@@ -27,7 +27,6 @@ from kdash.export import summary
 from kdash.export.choice import Choice
 from kdash.export.code import python_code
 from kdash.export.paragraph import methods_paragraph
-from kdash.plots.geometry.profiles import row_confidence
 from kdash.plots.text import escape
 
 MAX_CELLS = 200_000  # of the table of rows: browsers crawl beyond this
@@ -43,14 +42,15 @@ def report_html(choice: Choice, rows: bool = False, tasks: Tasks | None = None) 
     """The page. Unless `rows`, it holds no row's name or values."""
     result, tasks = choice.result, tasks or Runner()
     figures, items = _figures(choice, rows, tasks)
+    notes = result.notes if rows else without_cells(result.notes)
     sections = {
         "": summary.answer(result) + _departure(choice) + summary.clusters(choice),
         "The evidence": f"<div class='figures'>{figures}</div>",
         "What each criterion says": summary.picks(result),
-        "What was done to the data": summary.bullets(result.notes),
+        "What was done to the data": summary.bullets(notes),
         "Methods": f"<p>{escape(methods_paragraph(choice))}</p>",
         # `escape` would put invisible joiners into the code's strings.
-        "To get these labels again": f"<pre>{html.escape(python_code(choice))}</pre>",
+        "To get these labels again": f"<pre>{html.escape(python_code(choice, rows))}</pre>",
         "Rows": _rows(choice, tasks) if rows else "",
     }
     body = "".join(
@@ -149,10 +149,7 @@ def _on_grid(scatter: hv.Overlay) -> hv.Overlay:
 
 
 def _rows(choice: Choice, tasks: Tasks) -> str:
-    result = choice.result
-    labels = pd.Series(result.on_table(choice.labels, NOISE))
-    confidence = pd.Series(result.on_table(row_confidence(result, tasks, choice.labels), np.nan))
-    table = labelled_table(result.dataset, labels, confidence)
+    table = labelled_table(choice.result.dataset, *choice.columns(tasks))
     shown = table.head(max(1, MAX_CELLS // table.shape[1])).astype(object)
     cells = shown.where(shown.notna(), "").map(escape).to_numpy().tolist()
     more = f"<p>The first {len(shown):,} of {len(table):,} rows.</p>"

@@ -11,6 +11,10 @@ import pandas as pd
 import pyarrow as pa
 from scipy.sparse import csr_array
 
+from kdash.data.limits import MAX_CELLS, check_count
+from kdash.data.sheet_reader import ErrorText
+from kdash.data.wording import Quoting
+
 
 def describe_value(value: Any) -> tuple[str, Any]:
     """A tag of RESTORERS and its content. A cell of a type unknown here is kept as its text."""
@@ -27,6 +31,10 @@ def describe_value(value: Any) -> tuple[str, Any]:
         return "sparse", (value.data, value.indices, value.indptr, value.shape)
     if value is pd.NA or value is pd.NaT:
         return "missing", value is pd.NaT
+    if isinstance(value, Quoting):
+        return "quoting note", (str(value), value.bare)
+    if isinstance(value, ErrorText):
+        return "error cell", str(value)
     if isinstance(value, Mapping):
         return "as is", dict(value)
     if np.ndim(value):
@@ -59,6 +67,7 @@ def _is_typed(dtype: Any) -> bool:
 
 
 def _columns(content: dict[str, Any]) -> pd.DataFrame:
+    check_count(content["rows"], "rows", MAX_CELLS)
     arrow = pa.ipc.open_file(pa.py_buffer(content["typed"])).read_all()
     arrow.validate(full=True)
     typed = arrow.to_pandas().reindex(pd.RangeIndex(content["rows"]))
@@ -90,6 +99,8 @@ RESTORERS: dict[str, Callable[[Any], Any]] = {
     "index": lambda parts: _index(*parts),
     "sparse": lambda parts: csr_array(parts[:3], shape=parts[3]),
     "missing": lambda is_time: pd.NaT if is_time else pd.NA,
+    "quoting note": lambda parts: Quoting(*parts),
+    "error cell": ErrorText,
     "as is": lambda content: content,
     "bytes": bytes.fromhex,
     "timestamp": pd.Timestamp,

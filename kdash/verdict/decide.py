@@ -8,7 +8,7 @@ import numpy as np
 from kdash.core.numbering import chained, count_clusters
 from kdash.core.records import NOISE, Fit, Score
 from kdash.core.study import Study
-from kdash.data.wording import counted, named
+from kdash.data.wording import named
 from kdash.errors import DataError
 from kdash.evidence.scatter import cluster_sizes
 from kdash.verdict import wording
@@ -31,7 +31,7 @@ _WIDEST_FOR_PICKS = 40
 def decide(study: Study, fits: dict[str, Fit], scores: Sequence[Score]) -> Verdict:
     """The answer, with its reasons and alternatives, within the study's range of k."""
     spec = study.spec
-    searched = spec.algorithms is None and spec.criteria is None
+    searched = spec.searches
     if searched:
         finding = discover(study)
         ladder, nested = _levels_around(finding, study)
@@ -72,10 +72,11 @@ def decide(study: Study, fits: dict[str, Fit], scores: Sequence[Score]) -> Verdi
         ladder,
         tuple(others),
         at_least,
-        (*finding.notes, *_notes(answer, finding, uninformative)),
+        (*finding.notes, *_notes(uninformative)),
         answers[0].k if beyond else 0,
         uninformative,
         lens,
+        finding.far,
     )
 
 
@@ -160,14 +161,6 @@ def _uninformative(study: Study, answer: Answer) -> tuple[str, ...]:
     return tuple(np.array(study.axes)[~telling].tolist()) if telling.any() else ()
 
 
-def _notes(answer: Answer, finding: Finding, uninformative: tuple[str, ...]) -> list[str]:
-    notes = []
-    if outliers := int(np.sum(answer.labels == NOISE)):
-        notes.append(f"Set apart as outliers, with the label -1: {counted(outliers, 'row')}.")
-    elif finding.far is not None and finding.far.any():
-        notes.append(f"Far from all other rows: {counted(finding.far.sum(), 'row')}.")
-    if uninformative:
-        notes.append(
-            f"Uninformative, as the clusters do not differ on them: {named(uninformative)}."
-        )
-    return notes
+def _notes(uninformative: tuple[str, ...]) -> list[str]:
+    note = f"Uninformative, as the clusters do not differ on them: {named(uninformative)}."
+    return [note] if uninformative else []

@@ -6,6 +6,7 @@ from sklearn.utils import gen_batches
 from kdash.core.numbering import count_clusters
 from kdash.core.records import NOISE
 from kdash.core.space import Space
+from kdash.verdict.ties import spread_ties
 from kdash.verdict.views import components
 
 _NEIGHBOURS = 5
@@ -53,15 +54,37 @@ def own_share(distances: np.ndarray, labels: np.ndarray, dimensions: int) -> np.
 
 def without_outliers(X: np.ndarray, labels: np.ndarray, distances: np.ndarray) -> np.ndarray:
     """Set apart rows that are far from their cluster, both for its density and for its size."""
-    labels = labels.copy()
-    for c in range(distances.shape[1]):
+    own = distances[np.arange(len(labels)), labels]
+    return np.where(own > fences(X, labels, distances)[labels], NOISE, labels).astype(labels.dtype)
+
+
+def fences(X: np.ndarray, labels: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """For each cluster, how far from its nearest rows an outlier lies."""
+    found = np.zeros(distances.shape[1])
+    for c in range(len(found)):
         rows = np.flatnonzero(labels == c)
-        own = distances[rows, c]
+        usual = np.quantile(distances[rows, c], 0.85, method="higher")
         radius = np.median(np.linalg.norm(X[rows] - np.median(X[rows], axis=0), axis=1))
         # In few dimensions a normal tail is long beside the median radius.
-        fence = 3 * np.quantile(own, 0.85, method="higher") + (1 + 4 / X.shape[1] ** 2) * radius
-        labels[rows[(own > fence) & (fence > 0)]] = NOISE
-    return labels
+        found[c] = 3 * usual + (1 + 4 / X.shape[1] ** 2) * radius
+    return np.where(found > 0, found, np.inf)
+
+
+def fences_around(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each row, the fence of its cluster; infinite for an outlier, which has none."""
+    X = spread_ties(X, 0)  # or the next step of a coarse scale would be too far
+    return np.append(fences(X, labels, distances_to_clusters(X, labels)), np.inf)[labels]
+
+
+def beyond(
+    new: np.ndarray, known: np.ndarray, nearest: np.ndarray, limits: np.ndarray
+) -> np.ndarray:
+    """Which new rows are farther from their nearest known row than that row's limit."""
+    far = np.zeros(len(new), dtype=bool)
+    for rows in gen_batches(len(new), _MANY_ROWS):
+        near = nearest[rows]
+        far[rows] = np.linalg.norm(new[rows] - known[near], axis=1) > limits[near]
+    return far
 
 
 def gaps_between(distances: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -33,6 +33,7 @@ class Verdict:
     uninformative: tuple[str, ...] = ()  # columns on which the clusters do not differ
     # If the clusters show best in other coordinates: the matrix that takes prepared rows there.
     lens: np.ndarray | None = None
+    far: np.ndarray | None = None  # rows far from all others; None if none were looked for
 
     def holds(self, values: np.ndarray) -> bool:
         """Whether these are the verdict's own labels or row confidences."""

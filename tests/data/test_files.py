@@ -2,54 +2,30 @@
 
 import bz2
 import csv
+import datetime
 import gzip
 import io
 import lzma
 import pickle
-import zipfile
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
 from kdash import DataError
-from kdash.data import DataOptions, Upload, limits, read, reading
+from kdash.data import Upload, limits, read, reading
+from tests.data.saving import opened, saved, workbook, zipped
 
 VALUES = np.random.default_rng(0).normal([0, 3000, 20], [5, 900, 2], (30, 3)).round(2)
 TABLE = pd.DataFrame(VALUES, columns=["Größe", "prix", "z"])
 TEXT = TABLE.to_csv(index=False)
 HEADER, *LINES = TEXT.splitlines()
 BODY = "\n".join(LINES) + "\n"
-
-
-def opened(content, **options):
-    content = content.encode() if isinstance(content, str) else content
-    return read(Upload("table", content), DataOptions(**options))
-
-
-def saved(write, *arguments, **keywords):
-    stream = io.BytesIO()
-    write(stream, *arguments, **keywords)
-    return stream.getvalue()
-
-
-def zipped(stream, **files):
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-
-
-def workbook(stream, **sheets):
-    with xlsxwriter.Workbook(stream) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in rows.items() if isinstance(rows, dict) else enumerate(rows):
-                sheet.write_row(number, 0, row)
+TOTAL = f"Total,{VALUES[:, 1].sum():.2f},{VALUES[:, 2].sum():.2f}\n"
 
 
 @settings(max_examples=80, deadline=None, derandomize=True, database=None)
@@ -95,7 +71,7 @@ SAME = {
     "dashes": f"{HEADER}\n-,-,-\n{BODY}",
     "group headings": f"Size,Size,Other\n{TEXT}",
     "footnote": f"{TEXT}\nSource: our own survey\n",
-    "total": f"{TEXT}Total,90000,600\n",
+    "total": TEXT + TOTAL,
     "spacers": "\n".join([HEADER, *LINES[:9], ",,", "  ", *LINES[9:], ",,", ",,"]),
     "joined files": "\n".join([HEADER, *LINES[:9], HEADER, *LINES[9:]]),
     "trailing separator": TEXT.replace("\n", ",\n"),
@@ -104,7 +80,7 @@ SAME = {
     "aligned": TABLE.to_string(index=False),
     "savetxt": saved(np.savetxt, VALUES, header="Größe prix z", encoding="utf-8"),
     "minus sign": TEXT.replace("-", "−"),
-    "bz2": bz2.compress(TEXT.encode()),
+    **{f"bz2 level {level}": bz2.compress(TEXT.encode(), level) for level in range(1, 10)},
     "xz": lzma.compress(TEXT.encode()),
     "zip": saved(zipped, table=TEXT),
     "parquet": saved(TABLE.to_parquet),
@@ -148,8 +124,8 @@ def test_a_sparse_file_stays_sparse():
 
 
 def test_what_was_skipped_is_said():
-    notes = " ".join(opened(f"Survey\n{TEXT}Total,1,2\n").notes)
-    assert "'Survey'" in notes and "'Total'" in notes
+    notes = " ".join(opened(f"Survey\n{TEXT}{TOTAL}Source: us\n").notes)
+    assert "'Survey'" in notes and "'Total'" in notes and "'Source: us'" in notes
 
 
 @pytest.mark.parametrize("names", ["0,1,2", "2019,2020,2021"])
@@ -206,7 +182,18 @@ def test_repeated_names_are_numbered():
         ("３.５", 3.5),
         ("1E-3", 0.001),
         ("10²", np.nan),
-        ("<0.5", np.nan),
+        ("<0.5", 0.5),
+        ("> 90", 90),
+        ("≤1e-3", 0.001),
+        ("65+", 65),
+        ("512 b", 512),
+        ("1 512.5 ep", 1512.5),
+        ("4.5 J", 4.5),
+        ("12.3*", 12.3),
+        ("12.3 (p)", 12.3),
+        ("12.3[1]", 12.3),
+        (": c", np.nan),
+        ("1.2 M", np.nan),
     ],
 )
 def test_spellings_of_a_number(cell, value):
@@ -226,6 +213,63 @@ def test_an_ambiguous_mark_is_settled_by_other_columns_or_the_user():
     assert opened(ambiguous, decimal=",").table["a"].tolist() == [1250, 850]
     with pytest.raises(DataError, match=r"'a', '1\.250'.*decimal"):
         opened(ambiguous)
+
+
+@pytest.mark.parametrize("word", ["€", "−", "Ã", "Łódź", "東京", "👩‍💻", "µg °C"])
+@pytest.mark.parametrize("rows", [1, 30])
+def test_utf_8_is_never_taken_for_another_encoding(word, rows):
+    lines = [f"{word if i >= 30 - rows else 'a'}x{i},{line}\n" for i, line in enumerate(LINES)]
+    assert opened("name,x,y,z\n" + "".join(lines)).table["name"].iloc[-1] == f"{word}x29"
+
+
+@pytest.mark.parametrize(
+    ("cells", "seconds"),
+    [
+        (["24:51", "3:05:10", "0:07"], [1491, 11110, 7]),
+        (["1:02.5", "0:59,25", "n/a"], [62.5, 59.25, np.nan]),
+        (["0 days 00:24:51", "1 day, 3:00:00"], [1491, 97200]),
+        (["1h 20m", "45 min", "2m 5s"], [4800, 2700, 125]),
+        (pd.to_timedelta([90, None], "s"), [90, np.nan]),
+        ([datetime.timedelta(hours=30), "12:30"], [108000, 750]),
+    ],
+    ids=range(6),
+)
+def test_durations_are_seconds(cells, seconds):
+    np.testing.assert_equal(read(pd.DataFrame({"x": cells})).table["x"].to_numpy(), seconds)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["03", "12", "07"],
+        ["+442079460958", "+15550100123", "+33 1 23 45 67 89"],
+        ["12E2", "340E1", "77E0"],
+        ["002.10", "250.3", "013.25"],
+        ["250.10", "250.1", "401.9"] * 6,
+        ["09:15", "14:30", "21:05"],
+        ["5 kg", "300 g", "2 lb"],
+        ["<30", ">=30"],
+    ],
+    ids=lambda cells: cells[0],
+)
+def test_cells_that_only_look_like_numbers_stay_text(cells):
+    text = "a,x\n" + "".join(f"{cell},{i}.5\n" for i, cell in enumerate(cells))
+    assert opened(text).table["a"].tolist() == cells
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["1e-05", "2E3", "15"], ["+2", "-3", "+10"], ["2.50", "2.5", "3.1", "4.7"], ["08", "9", "31"]],
+    ids=lambda cells: cells[0],
+)
+def test_and_their_look_alikes_are_numbers(cells):
+    text = "a,x\n" + "".join(f"{cell},{i}.5\n" for i, cell in enumerate(cells))
+    assert opened(text).table["a"].tolist() == list(map(float, cells))
+
+
+def test_a_file_that_pads_every_number_holds_no_codes():
+    text = "".join(",".join(f"{abs(x):08.2f}" for x in row) + "\n" for row in VALUES)
+    assert opened(text).table.to_numpy().tolist() == np.abs(VALUES).tolist()
 
 
 def test_another_code_page_can_be_named():
@@ -257,10 +301,20 @@ REFUSED = {
     "3 dimensions": saved(np.save, np.zeros((2, 2, 2))),
     "several files": saved(zipped, a=TEXT, b=TEXT),
     "damaged": SAME["xlsx"][:900],
-    "not a table": b"\x89PNG\r\n\x1a\n" + bytes(range(256)),
-    "Save it as CSV": '[{"x": 1, "y": 2}]',
+    "not a table": bytes(range(256)),
+    "an image": b"\x89PNG\r\n\x1a\n" + bytes(range(256)),
+    "a PDF document": b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n1 0 obj\n" + bytes(range(256)),
+    "a JSON document.*Save it as CSV": '[\r\n  {"x": 1, "y": 2}]',
+    "a web page": TABLE.to_html(),
+    "a Stata file": saved(pd.DataFrame({"x": [1.5]}).to_stata),
+    "is a Stata file": saved(pd.DataFrame({"x": [1.5]}).to_stata, version=118),
+    "an SPSS file": b"$FL2@(#) IBM SPSS STATISTICS" + bytes(200),
+    "a Feather or Arrow file": saved(TABLE.to_feather),
+    "an R data file": gzip.compress(b"X\n\0\0\0\x03" + bytes(50)),
+    "a Word document": saved(zipped, **{"word/document.xml": "", "[Content_Types].xml": ""}),
+    "A line of 'table' is larger": TEXT + "1 " * limits.MAX_LINE_BYTES,
     "100,001 columns": "1," * limits.MAX_COLUMNS + "1",
-    "last filled one": saved(workbook, Data={0: ["x"], 1_000_000: [None] * 9_000 + [1]}),
+    "stray cell": saved(workbook, Data={0: ["x"], 1_000_000: [None] * 9_000 + [1]}),
 }
 
 

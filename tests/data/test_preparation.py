@@ -1,5 +1,7 @@
 """Roles, scaling, holes, metrics and new rows."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,6 +39,26 @@ def prepared(data, **options):
         ("Unnamed: 0", np.sort(RANDOM.permutation(10**5)[:150]), "name"),
         ("a", [f"S-{i}" for i in range(150)], "name"),
         ("store_id", RANDOM.integers(0, 40, 150), "annotation"),
+        ("storeid", RANDOM.integers(100, 140, 150), "annotation"),
+        ("CUSTID", RANDOM.integers(10**5, 10**6, 150), "name"),
+        ("invoiceno", RANDOM.integers(10**5, 10**6, 150), "name"),
+        ("a", RANDOM.integers(2 * 10**9, 10**10, 150), "name"),
+        ("a", [f"555 {i + 100} {i * 37 % 9000 + 1000}" for i in range(150)], "name"),
+        ("Mobile", RANDOM.integers(10**6, 10**9, 150), "name"),
+        ("icd9", RANDOM.choice(np.arange(250, 280) + 0.25, 150), "annotation"),
+        ("joined", RANDOM.integers(44_000, 45_500, 150), "ignored"),
+        ("order_date", RANDOM.uniform(44_000, 45_500, 150), "ignored"),
+        ("purchased", RANDOM.integers(44_000, 45_500, 150), "ignored"),
+        ("a", pd.date_range("2024", periods=150).strftime("%Y%m%d").astype(int), "ignored"),
+        ("last_seen", RANDOM.uniform(16e11, 17e11, 150), "ignored"),
+        ("arrival", [f"{8 + i % 5}:{i % 60:02}" for i in range(150)], "ignored"),
+        ("5k", [f"{18 + i % 5}:{i % 60:02}" for i in range(150)], "feature"),
+        ("time", [f"{s // 60}:{s % 60:02}" for s in RANDOM.integers(1200, 1900, 150)], "feature"),
+        ("salary", RANDOM.integers(38_000, 48_000, 150), "feature"),
+        ("output", RANDOM.normal(43_000, 1_500, 150).round(), "feature"),
+        ("amountpaid", RANDOM.integers(10, 900, 150), "feature"),
+        ("uric acid", RANDOM.integers(100, 900, 150), "feature"),
+        ("cell count", RANDOM.integers(10**6, 10**7, 150), "feature"),
         ("zip", RANDOM.integers(10_000, 99_999, 150), "annotation"),
         ("Year", RANDOM.integers(1980, 2020, 150), "annotation"),
         ("a", RANDOM.choice([10, 20, 30], 150), "annotation"),
@@ -62,6 +84,35 @@ def test_a_column_is_guessed_and_the_guess_is_said(name, values, role):
     assert dataset.roles[name].role == role
     assert (name in dataset.columns) == (role == "feature")
     assert role == "feature" or any(repr(name) in note for note in dataset.notes)
+
+
+def test_unnamed_serials_are_ids_but_unnamed_measurements_are_not():
+    large = RANDOM.integers(10**5, 10**8, (150, 2))
+    assert prepared(np.column_stack([large[:, 0], X])).columns == [1, 2]
+    assert prepared(np.column_stack([large, X])).columns == [0, 1, 2, 3]
+
+
+def test_a_code_that_is_asked_for_is_a_number():
+    table = TABLE.assign(hour=[f"{i % 24:02}" for i in range(150)])
+    assert prepared(table).columns == ["x", "y"]
+    dataset = prepared(table, columns=["hour"], scale="none")
+    assert (
+        dataset.space.X[:3, 0].tolist() == dataset.place(table[:3])[1].X[:, 0].tolist() == [0, 1, 2]
+    )
+
+
+@pytest.mark.parametrize(
+    ("classes", "known"),
+    [([-1, 1, 1], 2), ([-1, 0, 1], 3), ([-1, 1, 2], 3), (["-1", "+1", "+1"], 2)],
+)
+def test_minus_one_is_a_class(classes, known):
+    dataset = prepared(TABLE.assign(c=np.array(classes)[GROUPS]), truth="c")
+    assert len(dataset.classes) == known and dataset.truth.min() == 0
+
+
+def test_unless_the_others_count_from_zero():
+    dataset = prepared(TABLE, truth=np.where(np.arange(150) % 10, GROUPS, -1))
+    assert dataset.classes == ("0", "1", "2") and "in 15 rows" in dataset.notes[-1]
 
 
 def test_survey_answers_are_features_but_a_flag_beside_them_is_not():
@@ -255,6 +306,42 @@ def test_new_rows_get_the_same_preparation(data, options):
     rows, space = dataset.place(data[:12] if sparse.issparse(data) else data.iloc[:12, ::-1])
     assert rows.tolist() == dataset.rows[dataset.rows < 12].tolist()
     np.testing.assert_allclose(space.X, dataset.space.X[: len(rows)], atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("usual", "cell", "value"),
+    [
+        ("{},25", "2,030", 2.03),
+        ("{}.25", "2,030", 2030),
+        ("1.{:03},5 €", "2.030", 2030),
+        ("{}.5 kg", "7 kg", 7),
+        ("{}.5", "007", 7),
+        ("{}:30", "09:15", 555),
+    ],
+)
+def test_a_new_cell_is_read_as_its_column_was(usual, cell, value):
+    dataset = prepared(pd.DataFrame({"a": map(usual.format, range(40))}), scale="none")
+    for others in ([], ["1.5"], ["1,5", "3 g", "refused", "n/a"]):
+        assert dataset.place(pd.DataFrame({"a": [cell, *others]}))[1].X[0, 0] == value
+
+
+def test_a_new_category_is_not_taken_for_a_number():
+    table = pd.DataFrame({"a": ["1.10", "1.1", "x", "y"] * 10, "b": np.arange(40) ** 1.5})
+    dataset = prepared(table, metric="gower")
+    np.testing.assert_array_equal(dataset.place(table[:2])[1].X, dataset.space.X[:2])
+
+
+@pytest.mark.parametrize("kind", [np.asarray, partial(pd.DataFrame, copy=False), sparse.csr_array])
+def test_a_dataset_shares_no_memory_with_the_callers_data(kind):
+    values, truth = X.copy(), GROUPS.copy()
+    data = kind(values)
+    dataset = prepared(data, truth=truth)
+    (data.data if sparse.issparse(data) else values)[:] = truth[:] = 0
+    source = dataset.source
+    np.testing.assert_array_equal(
+        source.sparse.toarray() if sparse.issparse(data) else source.table, X
+    )
+    np.testing.assert_array_equal(dataset.options.truth, GROUPS)
 
 
 def test_new_rows_must_have_the_columns():

@@ -41,13 +41,14 @@ def row_confidence(result: Result, tasks: Tasks, labels: np.ndarray) -> np.ndarr
 
 
 def shares_of(result: Result, labels: np.ndarray) -> Shares:
-    kept = labels != NOISE
-    X, own = result.space.X[kept], labels[kept]
+    """Over the whole table: a sample holds more than their share of the rare groups."""
+    everyone = result.on_table(labels, NOISE)
+    usable = everyone[result.dataset.rows].astype(np.int32)
+    X, own = result.dataset.space.X[usable != NOISE], usable[usable != NOISE]
     centres = centroids(X, own)
     explained = cluster_sizes(own) * np.sum((centres - X.mean(axis=0)) ** 2, axis=1)
     within = np.bincount(own, np.sum((X - centres[own]) ** 2, axis=1))
     total = explained.sum() + within.sum() or 1.0
-    everyone = result.on_table(labels, NOISE)
     unclustered = int(np.sum(everyone == NOISE))
     return Shares(cluster_sizes(everyone), unclustered, explained / total, within / total)
 

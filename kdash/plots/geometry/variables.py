@@ -9,7 +9,9 @@ from scipy.sparse import csr_array, hstack
 
 from kdash.core.agreement import MEASURES
 from kdash.core.records import NOISE
-from kdash.data.profiles import as_floats, categories, is_number
+from kdash.data.answers import scale_of
+from kdash.data.classes import category_codes
+from kdash.data.profiles import as_floats, is_number
 from kdash.engine.findings import Findings
 from kdash.errors import NotApplicable, unknown_name
 from kdash.evidence.scatter import membership
@@ -109,12 +111,12 @@ def written(cell: Any) -> str:
 
 
 def coded(values: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """Each row's category from 0, or -1 if it has none, and their names."""
-    if is_number(values.dtype):
-        codes, levels = pd.factorize(values, sort=True)
-        return codes, [f"{level:.15g}" for level in levels]
-    codes, levels = pd.factorize(categories(values), sort=True)
-    return codes, list(levels)
+    """Each row's category from 0, or -1 if it has none, and their names; answers in their order."""
+    codes, levels = category_codes(values)
+    if is_number(values.dtype) or (scale := scale_of(values)) is None:
+        return codes, levels
+    order = np.argsort(scale(pd.Series(levels)), kind="stable")
+    return np.append(np.argsort(order), -1)[codes], [levels[i] for i in order]
 
 
 def spread(values: pd.Series, labels: np.ndarray) -> Boxes | Grid:
