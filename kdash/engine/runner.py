@@ -57,9 +57,18 @@ class Runner:
         self._disk = None if cache is None else DiskCache(cache)
         self._cluster = None if executor is None else Cluster(executor)
         self._cancelled = threading.Event()
+        self._started: set[Future] = set()  # on a thread, and not yet seen to finish
 
     def cancel(self) -> None:
         self._cancelled.set()
+
+    def confine(self, memory: MemoryCache) -> None:
+        """From now on, tasks stay in this process and their results in `memory` alone."""
+        self.memory, self._disk, self._cluster = memory, None, None
+
+    def wait(self) -> None:
+        """Block until the threads of its tasks are done, which can be long after `cancel`."""
+        wait(list(self._started))
 
     def call(self, label: str, task: Callable[..., T], *arguments: Any) -> T:
         return self.map(label, task, [arguments])[0]
@@ -75,8 +84,10 @@ class Runner:
         if missing:
             done = len(results) - len(missing)
             self._report(Progress(label, done, len(results)))
-            if self._cluster is not None and self._cluster.suits(list(missing.values())):
-                outcomes = self._on_cluster(self._cluster, task, missing)
+            if (cluster := self._cluster) is not None:
+                cluster.require_open()
+            if cluster is not None and cluster.suits(list(missing.values())):
+                outcomes = self._on_cluster(cluster, task, missing)
             else:
                 outcomes = self._on_threads(task, missing)
             for count, (key, value) in enumerate(outcomes, done + 1):
@@ -95,40 +106,37 @@ class Runner:
                 self._stop_if_cancelled()
                 key = waiting.popleft()
                 future, started = threads.start_or_join(
-                    key, partial(self._compute, key, task, calls[key])
+                    key, partial(_compute, self.memory, key, task, calls[key])
                 )
                 keys[future] = key
                 if started:
                     own.add(future)
+                    self._started.add(future)
             for future in self._finished(keys):
+                self._started.discard(future)
                 value, computed = future.result()
                 self.computed += computed and future in own
                 own.discard(future)
                 yield keys.pop(future), value
-
-    def _compute(self, key: str, task: Callable[..., T], call: tuple[Any, ...]) -> tuple[T, bool]:
-        """The result, and whether it had to be computed: another run may have got there first."""
-        if (value := self.memory.get(key)) is not MISSING:
-            return value, False
-        value = threads.on_one_core(task, *call)
-        self.memory.put(key, value)
-        return value, True
 
     def _on_cluster(
         self, cluster: Cluster, task: Callable[..., T], calls: _Calls
     ) -> Iterator[tuple[str, T]]:
         keys: dict[Future, str] = {}
         try:
+            cluster.watch()
             for key, call in calls.items():
                 self._stop_if_cancelled()
                 keys[cluster.submit(task, call)] = key
             while keys:
-                for future in self._finished(keys):
+                finished = self._finished(keys)
+                if not cluster.watch():
+                    self._report(Progress("Waiting for Dask workers", 0, 1))
+                for future in finished:
                     self.computed += 1
                     yield keys.pop(future), cluster.result(future)
         finally:
-            for future in keys:
-                future.cancel()
+            cluster.cancel(keys)
 
     def _finished(self, futures: Iterable[Future]) -> list[Future]:
         wait(futures, _PATIENCE, FIRST_COMPLETED)
@@ -137,16 +145,16 @@ class Runner:
 
     def _recall(self, key: str) -> Any:
         value = self.memory.get(key)
-        if value is MISSING and self._disk is not None:
-            value = self._disk.get(key)
+        if value is MISSING and (disk := self._disk) is not None:
+            value = disk.get(key)
         if value is not MISSING:
             self._keep(key, value)
         return value
 
     def _keep(self, key: str, value: Any) -> None:
         self.memory.put(key, value)
-        if self._disk is not None:
-            self._disk.put(key, value)
+        if (disk := self._disk) is not None:
+            disk.put(key, value)
 
     def _report(self, progress: Progress) -> None:
         if self.on_progress is not None:
@@ -155,3 +163,14 @@ class Runner:
     def _stop_if_cancelled(self) -> None:
         if self._cancelled.is_set():
             raise Cancelled
+
+
+def _compute(
+    memory: MemoryCache, key: str, task: Callable[..., T], call: tuple[Any, ...]
+) -> tuple[T, bool]:
+    """The result, and whether it had to be computed: another run may have got there first."""
+    if (value := memory.get(key)) is not MISSING:
+        return value, False
+    value = threads.on_one_core(task, *call)
+    memory.put(key, value)
+    return value, True

@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, get_task_stream
 
+from kdash.cli import run as command
 from kdash.data import prepare
+from kdash.engine import remote
 from kdash.engine.analysis import run
 from kdash.engine.cache import MemoryCache
 from kdash.engine.options import split_options
@@ -59,9 +61,56 @@ def test_a_cluster_gives_the_same_numbers_and_gets_the_data_once(client, expecte
     assert len(sent) == 1
 
 
-def test_a_client_closed_mid_run_stops_it(client):
+def test_a_client_closed_mid_run_stops_it_and_the_next(client, caplog):
     with pytest.raises(DataError, match="Dask cluster closed"):
         analyse(executor=client, on_progress=lambda step: step.done == 3 and client.close())
+    with pytest.raises(DataError, match="Dask cluster closed"):
+        analyse(executor=client)
+    assert not [record for record in caplog.records if record.exc_info]
+
+
+@pytest.fixture
+def empty(monkeypatch):
+    """A cluster without workers. Those that it gets are threads, which start at once."""
+    monkeypatch.setattr(remote, "_EMPTY_SECONDS", 0.2)
+    monkeypatch.setattr(remote, "_LOOK_SECONDS", 0)
+    where = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=0, threads_per_worker=1, processes=False, **where) as local,
+        Client(local, set_as_default=False) as connected,
+    ):
+        yield connected
+
+
+def test_a_cluster_without_workers_gives_one_line(empty, tmp_path, capsys):
+    with pytest.raises(DataError, match="has had no workers"):
+        analyse(executor=empty)
+    pd.DataFrame(X + 1).to_csv(table := tmp_path / "table.csv", index=False)
+    assert command(["choose", str(table), "--scheduler", empty.scheduler.address]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert "has had no workers" in line
+
+
+def test_losing_all_workers_mid_run_stops_it(empty):
+    empty.cluster.scale(1)
+    empty.wait_for_workers(1)
+    [worker] = empty.cluster.workers.values()
+
+    def lose_it(step):
+        if step.label == "Resamples" and step.done == 0:
+            empty.cluster.sync(worker.close)
+
+    with pytest.raises(DataError, match="has had no workers"):
+        analyse(executor=empty, on_progress=lose_it)
+    assert worker.state.executed_count
+
+
+def test_an_adaptive_cluster_is_waited_for(empty, expected):
+    empty.cluster.adapt(minimum=0, maximum=1, interval="1s")
+    steps = []
+    result = analyse(executor=empty, on_progress=lambda step: steps.append(step.label))
+    assert "Waiting for Dask workers" in steps
+    pd.testing.assert_frame_equal(result.curves, expected.curves, check_exact=True)
 
 
 def test_killing_a_worker_mid_run_changes_nothing(client, expected):
