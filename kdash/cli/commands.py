@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -163,8 +164,9 @@ def serve(
     oauth = {"oauth_provider": oauth_provider, "oauth_key": oauth_key, "oauth_secret": oauth_secret}
     if any(oauth.values()) and not all(oauth.values()):
         raise DataError("OAuth needs --oauth-provider, --oauth-key and --oauth-secret together.")
-    if basic_auth == "":
-        raise DataError("The password of --basic-auth is empty.")
+    # Typer takes an empty variable for an absent one, which would mean no login at all.
+    if basic_auth is None and not oauth_provider and os.environ.get("KDASH_BASIC_AUTH") == "":
+        raise DataError("KDASH_BASIC_AUTH is empty. Give it a password, or unset it.")
     access = {
         **oauth,
         "basic_auth": basic_auth,
