@@ -19,10 +19,18 @@ from kdash.data import Dataset
 from kdash.errors import DataError, NotApplicable
 
 MUST_LINK = Option(
-    "must_link", None, "Must link", "Pairs of rows, by index label, that must share a cluster."
+    "must_link",
+    None,
+    "Must link",
+    "Pairs of rows, by index label, that must share a cluster.",
+    of_table=True,
 )
 CANNOT_LINK = Option(
-    "cannot_link", None, "Cannot link", "Pairs of rows, by index label, that must be kept apart."
+    "cannot_link",
+    None,
+    "Cannot link",
+    "Pairs of rows, by index label, that must be kept apart.",
+    of_table=True,
 )
 _FINISHED_STARTS = 10
 _MAX_STARTS = 50

@@ -27,7 +27,11 @@ RANDOM_STARTS = Option(
     bounds=(1, MAX_STARTS),
 )
 STARTS = Option(
-    "starts", None, "Starting centres", "One row per centre, in the data's columns and units."
+    "starts",
+    None,
+    "Starting centres",
+    "One row per centre, in the data's columns and units.",
+    of_table=True,
 )
 
 

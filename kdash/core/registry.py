@@ -44,6 +44,7 @@ class Option:
     help: str
     choices: tuple[Any, ...] = ()
     bounds: tuple[float, float] | None = None
+    of_table: bool = False  # names the rows or columns of one table, or is in its units
 
     def checked(self, value: Any) -> Any:
         if self.choices and value not in self.choices:

@@ -183,6 +183,7 @@ def jump(sweep: Sweep) -> Curve:
             "Cost of a cluster",
             "λ, in the units of W_k; by default a twentieth of the total scatter.",
             bounds=(0, np.inf),
+            of_table=True,
         ),
     ),
 )

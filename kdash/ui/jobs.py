@@ -2,15 +2,18 @@
 
 import logging
 import threading
+import traceback
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakSet
 
 import param
 
 from kdash.engine.runner import Progress, Runner
 from kdash.errors import Cancelled, DataError, NotApplicable
 from kdash.ui.host import Host
+from kdash.ui.privacy import PrivateCache, reclaim_after
 
 # Seconds between reports of unfinished work. Quicker work appears in one step, without flicker.
 _PACE = 0.25
@@ -31,13 +34,19 @@ class _Job:
 
 
 class Jobs(param.Parameterized):
-    """Named jobs, each on its own thread. Their callbacks run where the screen may be changed."""
+    """Named jobs, each on its own thread. Their callbacks run where the screen may be changed.
+
+    The keywords are those of each job's Runner.
+    """
 
     progress = param.Parameter(None, doc="The Progress of the oldest running job; None if idle.")
 
-    def __init__(self) -> None:
+    def __init__(self, **runner_options: Any) -> None:
         super().__init__()
-        self.runner_options: dict[str, Any] = {}
+        self._runner_options = runner_options
+        self._private: PrivateCache | None = None
+        self._threads: WeakSet[threading.Thread] = WeakSet()
+        self._spawning = threading.Lock()
         self._running: dict[object, _Job] = {}
         self._hosts = {Host.current()}
         self._delivering = threading.RLock()
@@ -50,11 +59,13 @@ class Jobs(param.Parameterized):
         then: Callable[[Any], None],
         failed: Callable[[str], None],
         label: str = "Working",
+        public: bool = False,
     ) -> None:
         """Run `work(runner)` and pass its value to `then`, or the reason it has none to `failed`.
 
         A running job of the same name is cancelled, and nothing more is heard of it. If `work` is
         a generator, `then` gets its latest value a few times a second, and always its last.
+        Work is `public` if it cannot meet an upload, and is then exempt from `keep_private`.
         """
         self.cancel(name)
         job = _Job(then, failed, label)
@@ -63,10 +74,23 @@ class Jobs(param.Parameterized):
             job.progress = progress
             self._report_later()
 
-        job.runner = Runner(**self.runner_options, on_progress=note)
+        job.runner = Runner(**self._runner_options, on_progress=note)
+        if self._private is not None and not public:
+            job.runner.confine(self._private)
         self._running[name] = job
         self._report_later()
-        threading.Thread(target=self._run, args=(job, work), daemon=True, name="kdash job").start()
+        self._spawn(threading.Thread(target=self._run, args=(job, work), name="kdash job"))
+
+    def keep_private(self) -> None:
+        """Call before an upload is read: no job then uses a shared cache, a disk or a cluster.
+
+        This lasts, and includes running jobs, since any job may come across the upload: pinned,
+        among the labels, or still on screen while an example loads.
+        """
+        if self._private is None:
+            self._private = PrivateCache()
+        for job in self._running.values():
+            job.runner.confine(self._private)
 
     def running(self, name: object) -> bool:
         return name in self._running
@@ -104,6 +128,16 @@ class Jobs(param.Parameterized):
         self._hosts = set()
         for name in list(self._running):
             self.cancel(name)
+        if self._private is not None:
+            self._private.clear()
+            with self._spawning:
+                reclaim_after(list(self._threads))
+
+    def _spawn(self, thread: threading.Thread) -> None:
+        thread.daemon = True
+        with self._spawning:
+            thread.start()
+            self._threads.add(thread)
 
     def _run(self, job: _Job, work: Callable[[Runner], Any]) -> None:
         try:
@@ -116,17 +150,23 @@ class Jobs(param.Parameterized):
         except (DataError, NotApplicable) as error:
             job.problem = str(error)
         except BaseException as error:  # a user's own function may even call sys.exit
-            _log.exception("%s failed", job.label)
+            self._log_failure(job, error)
             job.problem = f"{job.label} failed. {type(error).__name__}: {error}"
         job.finished.set()
         self._report()
+        job.runner.wait()  # so that the end of this thread is the end of all work on its data
+
+    def _log_failure(self, job: _Job, error: BaseException) -> None:
+        if self._private is None:
+            _log.error("%s failed", job.label, exc_info=error)
+        else:  # the message may quote a cell, and the frames hold the table
+            where = "".join(traceback.format_tb(error.__traceback__))
+            _log.error("%s failed\n%s%s", job.label, where, type(error).__name__)
 
     def _report_later(self) -> None:
-        if not self._report_due:
+        if self._hosts and not self._report_due:
             self._report_due = True
-            timer = threading.Timer(_PACE, self._report_paced)
-            timer.daemon = True
-            timer.start()
+            self._spawn(threading.Timer(_PACE, self._report_paced))
 
     def _report_paced(self) -> None:
         self._report_due = False

@@ -7,6 +7,7 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 from panel.custom import JSComponent
+from panel.util import edit_readonly
 
 from kdash.ui.theme import THEME
 
@@ -32,7 +33,7 @@ def page(
     title: str = "kdash",
 ) -> pmui.Page:
     """A whole browser window in kdash's theme, with a switch between light and dark."""
-    return pmui.Page(
+    window = pmui.Page(
         main=list(main),
         sidebar=list(sidebar),
         header=list(header),
@@ -44,6 +45,10 @@ def page(
         busy_indicator=None,
         main_width=1900,
     )
+    # Older Pages are linked to the global `pn.state.busy`, which would keep them alive for ever.
+    with edit_readonly(window):
+        window.busy = False
+    return window
 
 
 class Arrival(JSComponent):

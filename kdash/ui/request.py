@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from kdash.data import Dataset, Source, prepare, read
+from kdash.core.registry import OPTIONS
+from kdash.data import DataOptions, Dataset, Source, Upload, prepare, read
 from kdash.data.examples import EXAMPLES
 from kdash.engine.analysis import stream
 from kdash.engine.findings import Findings
@@ -13,7 +14,8 @@ from kdash.engine.result import Result
 from kdash.engine.runner import Runner
 from kdash.errors import unknown_name
 
-_READING = ("sheet", "header", "decimal")
+_READING = ("sheet", "header", "decimal", "encoding")
+_CHOOSING_ROWS = ("sheet", "header", "cluster")  # under another value, row 5 is another row
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,8 @@ class Request:
 
     def changed(self, changes: Mapping[str, Any]) -> "Request":
         """The same data under other options. None restores an option's default."""
-        merged = {**self.options, **changes}
+        kept = _for_other_rows(self.options) if self._moves_rows(changes) else self.options
+        merged = {**kept, **changes}
         return replace(
             self,
             options={name: value for name, value in merged.items() if value is not None},
@@ -45,11 +48,11 @@ class Request:
     @property
     def general_options(self) -> dict[str, Any]:
         """The options that still make sense for another table."""
-        options = {n: value for n, value in self.options.items() if n not in DATA_OPTIONS}
-        algorithms = split_options({"algorithms": options.get("algorithms")})[1].algorithms
-        if any(not algorithm.refits for algorithm in algorithms or ()):
-            del options["algorithms"]  # ready labels belong to these very rows
-        return options
+        return _for_other_rows({n: v for n, v in self.options.items() if n not in DATA_OPTIONS})
+
+    @property
+    def uploaded(self) -> bool:
+        return isinstance(self.data, Upload)
 
     def prepared(self) -> "Request":
         data_options = split_options(self.options)[0]
@@ -62,6 +65,29 @@ class Request:
         assert prepared.dataset is not None
         for findings in stream(prepared.dataset, split_options(self.options)[1], runner):
             yield prepared, findings
+
+    def _moves_rows(self, changes: Mapping[str, Any]) -> bool:
+        for name in changes.keys() & _CHOOSING_ROWS:
+            default = getattr(DataOptions, name)
+            as_now = [self.options.get(name, default)]
+            if name == "sheet" and self.source is not None:
+                as_now.append(self.source.sheet)
+            if (default if changes[name] is None else changes[name]) not in as_now:
+                return True
+        return False
+
+
+def describes_table(option: str) -> bool:
+    """Whether a keyword of `analyze` means something for one table only."""
+    return option in DATA_OPTIONS or (option in OPTIONS and OPTIONS[option].of_table)
+
+
+def _for_other_rows(options: Mapping[str, Any]) -> dict[str, Any]:
+    kept = {n: v for n, v in options.items() if not (n in OPTIONS and OPTIONS[n].of_table)}
+    algorithms = split_options({"algorithms": kept.get("algorithms")})[1].algorithms
+    if any(not algorithm.refits for algorithm in algorithms or ()):
+        del kept["algorithms"]  # ready labels belong to these very rows
+    return kept
 
 
 def example_request(name: str | None, options: Mapping[str, Any]) -> Request:

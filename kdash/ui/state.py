@@ -6,8 +6,6 @@ import numpy as np
 import param
 
 from kdash.core.records import Fit
-from kdash.data import Upload
-from kdash.engine.cache import SHARED, MemoryCache
 from kdash.engine.findings import Findings
 from kdash.engine.on_demand import fit_of
 from kdash.engine.options import RUN_OPTIONS, split_options
@@ -18,8 +16,6 @@ from kdash.ui.jobs import STOPPED, Jobs
 from kdash.ui.names import NamedRows
 from kdash.ui.request import Request, example_request, first_request
 from kdash.verdict import Answer
-
-_UPLOAD_CACHE_BYTES = 128 * 2**20
 
 
 class State(param.Parameterized):
@@ -45,8 +41,7 @@ class State(param.Parameterized):
 
     def __init__(self, data: Any = None, **options: Any) -> None:
         super().__init__()
-        self.jobs = Jobs()
-        self._run_options = split_options(options)[2]
+        self.jobs = Jobs(**split_options(options)[2])
         self._named = NamedRows()
         self._shown: Request | None = None  # the request behind `findings`
         self._settled: tuple[Request, Result] | None = None  # the last that finished
@@ -55,11 +50,9 @@ class State(param.Parameterized):
         self._answer: Answer | None = None
         self._wanted_k: int | None = None
         self._applied: tuple[int, str | None] = (1, None)  # the k and algorithm of `labels`
-        self._upload_cache = MemoryCache(_UPLOAD_CACHE_BYTES)
         self.param.watch(self._on_choice, ["k", "algorithm"])
         request = first_request(data, options)
         if isinstance(data, Result) and options.keys() <= set(RUN_OPTIONS):
-            self._use_cache_for(request)
             self._show((request, data))
         else:
             self.submit(request)
@@ -108,8 +101,10 @@ class State(param.Parameterized):
         If it fails with nothing on screen to return to, `fallback` is run in its place.
         """
         self._wanted_k, self._fallback = k, fallback
-        self._use_cache_for(request)
-        self.jobs.start("analysis", request.run, self._show, self._fall_back, "Analysing")
+        if request.uploaded:
+            self.jobs.keep_private()
+        public = not request.uploaded  # a run reads nothing but its request
+        self.jobs.start("analysis", request.run, self._show, self._fall_back, "Analysing", public)
         self.param.update(request=request, problem="")
 
     def wait(self) -> None:
@@ -119,17 +114,9 @@ class State(param.Parameterized):
     def close(self) -> None:
         """Stop all work and let go of the data."""
         self.jobs.close()
-        self._upload_cache.clear()
         self.own = self._shown = self._settled = self._fallback = self._answer = None
         with param.discard_events(self):
             self.param.update(request=None, findings=None, result=None, fits={}, partitions={})
-
-    def _use_cache_for(self, request: Request) -> None:
-        # Nothing derived from an upload is shared, written to disk, or outlives its visitor.
-        private = {"memory": self._upload_cache, "cache": None}
-        own = private if isinstance(request.data, Upload) else {"memory": SHARED}
-        options = {**self._run_options, **own}
-        self.jobs.runner_options = {n: v for n, v in options.items() if v is not None}
 
     def _show(self, step: tuple[Request, Findings]) -> None:
         request, findings = step
@@ -155,7 +142,6 @@ class State(param.Parameterized):
         """Return to the last finished analysis, so that a failure loses nothing."""
         if self._settled is not None:
             request, result = self._settled
-            self._use_cache_for(request)
             if self.result is not result:
                 self._wanted_k = None
                 self._show(self._settled)

@@ -13,10 +13,9 @@ import param
 from panel.custom import JSComponent
 
 from kdash.core.registry import ALGORITHMS
-from kdash.data import Upload
-from kdash.engine.options import DATA_OPTIONS, split_options
+from kdash.engine.options import split_options
 from kdash.errors import DataError
-from kdash.ui.request import Request, example_request
+from kdash.ui.request import Request, describes_table, example_request
 from kdash.ui.settings import all_settings
 from kdash.ui.state import State
 from kdash.ui.view import View
@@ -38,18 +37,17 @@ def requested(base: Request, query: Mapping[str, str]) -> Request:
 def query_of(state: State, base: Request) -> dict[str, str]:
     """What differs between the screen and the server's own request."""
     request = state.request
-    uploaded = isinstance(request.data, Upload)
     query = {}
     if request.example not in (None, base.example):
         query["example"] = request.example
     usual = base.options if request.data is base.data else base.general_options
     for name in _carried():
         value = request.options.get(name)
-        if value is not usual.get(name) and not (uploaded and name in DATA_OPTIONS):
+        if value is not usual.get(name) and not (request.uploaded and describes_table(name)):
             query[name] = _written(value)
     if state.algorithm is not None:
         query["show"] = state.algorithm
-    if state.result is not None and state.k != state.result.k and not uploaded:
+    if state.result is not None and state.k != state.result.k and not request.uploaded:
         query["k"] = str(state.k)
     return query
 

@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 
 import kdash
+from kdash.core.registry import ALGORITHMS
 from kdash.data import Upload
 from kdash.engine.cache import SHARED
+from kdash.ui.request import first_request
 from kdash.ui.state import State
 from kdash.ui.view import Computed
 from tests.support import b3
@@ -88,6 +90,44 @@ def test_nothing_of_an_upload_enters_the_shared_cache(state):
     state.wait()
     assert state.result.dataset.name == "mine.csv"
     assert SHARED.bytes == held
+
+
+OF_ONE_TABLE = [
+    {"must_link": [(0, 60)], "cannot_link": [(0, 1)]},
+    {"must_link": [(0, 60)], "algorithms": ["constrained_kmeans"]},
+    {"starts": b3()[0][:3]},
+    {"facility_cost": 40.0},
+    {"algorithms": [b3()[1]]},
+]
+
+
+@pytest.mark.parametrize("bound", OF_ONE_TABLE)
+def test_options_that_refer_to_one_table_do_not_reach_another(bound):
+    state = State(b3()[0], **QUICK, **bound)
+    state.wait()
+    state.change(scale="none", header=None, cluster="rows")
+    state.wait()
+    assert bound.keys() <= state.result.options.keys()
+    for other_rows in ({"cluster": "columns"}, {"sheet": "Second"}, {"header": False}):
+        assert bound.keys().isdisjoint(state.request.changed(other_rows).options)
+    state.load(example="faithful")
+    state.wait()
+    assert (state.problem, state.request.options) == ("", QUICK)
+    state.submit(state.own)
+    state.wait()
+    assert bound.keys() <= state.result.options.keys()
+
+
+def test_options_that_are_bound_to_the_data_say_so():
+    bound = [option for each in ALGORITHMS.values() if each.bind for option in each.options]
+    assert bound and all(option.of_table for option in bound)
+
+
+def test_another_encoding_reads_the_file_again():
+    upload = Upload("mine.csv", "вес,рост\n1,2\n3,5\n7,9".encode("koi8-r"))
+    misread = first_request(upload, {"encoding": "cp1251"})
+    reread = misread.changed({"encoding": "koi8-r"}).prepared()
+    assert [each.source.table.columns[0] for each in (misread, reread)] == ["ЧЕУ", "вес"]
 
 
 def test_a_computed_view_rests_while_hidden(state):

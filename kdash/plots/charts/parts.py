@@ -102,8 +102,10 @@ def _tint(shade: float) -> str:
 def draw_race(race: Race, title: str, height: int = 320) -> hv.Overlay:
     """A line for each, with a ring on its pick and a star on the best of those."""
     axes, layers = ("k", hv.Dimension("value", label=race.axis)), []
+    legend = {}  # HoloViews keeps the labels of elements for ever, and these may be a visitor's
     for i, (label, line) in enumerate(race.traces.items()):
-        colour, name = _SERIES[i % len(_SERIES)], escape(shorten(label, 26), html=False)
+        colour, name = _SERIES[i % len(_SERIES)], f"Line{i}"
+        legend[name] = escape(shorten(label, 26), html=False)
         points = line.k, line.value, [label] * len(line.k)
         dots = hv.Scatter(points, axes[0], [axes[1], "who"], label=name)
         tips = hover(Method="@who", k="@k", Value="@value")
@@ -120,6 +122,7 @@ def draw_race(race: Race, title: str, height: int = 320) -> hv.Overlay:
         title,
         ks,
         legend_position="right",
+        legend_labels=legend,
         show_grid=True,
         show_legend=True,
         width=640,

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
-import holoviews as hv
 import panel as pn
 import panel_material_ui as pmui
-from bokeh.document import Document
 from bokeh.models import BoxAnnotation
 
 from kdash.plots import theme
+from kdash.plots.rendering import bokeh_figure
 from kdash.plots.text import escape, shorten
 from kdash.ui.state import State
 from kdash.ui.theme import COMPACT
@@ -37,8 +36,7 @@ class Exhibit(Computed):
 
     def figure(self, chart: Any, on_tap: Callable[[Any], None] | None = None) -> Any:
         """A HoloViews chart as wide as the card, whose title and buttons replace its own."""
-        # In a document of its own, because HoloViews sets the theme of the one it is given.
-        plot = hv.renderer("bokeh").get_plot(chart, doc=Document()).state
+        plot = bokeh_figure(chart)
         cursor = "pointer" if on_tap else "default"
         plot.update(
             sizing_mode="stretch_width",

@@ -80,6 +80,7 @@ class Entrants(View):
                 self._offer([*self.choice.value, *(algorithm.name for algorithm in algorithms)])
 
         self._complain("")
+        self.state.jobs.keep_private()
         self.state.jobs.start(self, work, add, self._complain, "Reading labels")
 
     def _offer(self, wanted: list[str]) -> None:

@@ -1,0 +1,69 @@
+"""A server of all pages that says, at /census, what it still holds of its visitors.
+
+It never collects garbage by itself, just as an idle server does not.
+"""
+
+import gc
+import sys
+from collections import Counter
+
+from bokeh.document import Document
+from panel_material_ui import FileInput, Page
+from tornado.web import RequestHandler
+
+from kdash.data import Source, Upload
+from kdash.engine.result import Result
+from kdash.lessons import PAGES
+from kdash.lessons.base import Lesson
+from kdash.ui.jobs import Jobs
+from kdash.ui.server import serve
+from kdash.ui.view import View
+
+KINDS = (Upload, Result, Jobs, View, Lesson, Page, FileInput, Document)
+MARK = "zqxj"  # in the names and cells of all that the test uploads
+
+
+def held():
+    found = Counter()
+    for thing in gc.get_objects():
+        found.update(kind.__name__ for kind in KINDS if kind in type(thing).__mro__)
+        if type(thing) is Source and MARK in thing.name:
+            found["Source"] += 1
+    return found
+
+
+def marked_texts():
+    """Texts are not tracked, nor are containers of texts alone, so they are found by descent."""
+    found, waiting = set(), gc.get_objects()
+    while waiting:
+        waiting = [thing for thing in gc.get_referents(*waiting) if not gc.is_tracked(thing)]
+        for thing in waiting:
+            if type(thing) is str and MARK in thing and thing != MARK:
+                found.add(thing[:80])
+            elif type(thing) is bytes and MARK.encode() in thing:
+                found.add(repr(thing[:80]))
+    return sorted(found)
+
+
+class Objects(RequestHandler):
+    def get(self):
+        self.write(dict(held() - AT_START))
+
+
+class Texts(RequestHandler):
+    def get(self):
+        self.write({"texts": marked_texts()})
+
+
+if __name__ == "__main__":
+    AT_START = held()
+    gc.disable()
+    serve(
+        options={"k_max": 4, "references": 2, "resamples": 4},
+        pages={**PAGES, "/app": "apps/dashboard.py"},
+        port=int(sys.argv[1]),
+        show=False,
+        extra_patterns=[("/census/objects", Objects), ("/census/texts", Texts)],
+        unused_session_lifetime_milliseconds=4000,
+        check_unused_sessions_milliseconds=200,
+    )

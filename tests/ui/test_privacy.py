@@ -1,0 +1,137 @@
+"""Nothing derived from an upload reaches the shared cache, a disk or a Dask cluster."""
+
+import threading
+
+import pandas as pd
+import pytest
+
+from kdash.data import Upload
+from kdash.engine.cache import SHARED
+from kdash.engine.disk import DiskCache
+from kdash.engine.remote import Cluster
+from kdash.plots.geometry.pairing import Side
+from kdash.ui.request import Request, example_request
+from kdash.ui.state import State
+from kdash.ui.tabs import TABS
+from kdash.ui.tabs.pinned import PinnedView
+from kdash.ui.views.overview import Overview
+from tests.support import b3
+
+QUICK = {"references": 2, "resamples": 4, "k_max": 3, "criteria": "gap"}
+
+
+def upload(seed):
+    table = pd.DataFrame(b3(seed=seed)[0][::3], columns=["x", "y"])
+    return Upload("mine.csv", table.to_csv(index=False).encode())
+
+
+@pytest.fixture
+def leaks(monkeypatch):
+    """Notes each task that is offered to a cluster, and each result for a disk or for everyone."""
+    found = []
+    monkeypatch.setattr(Cluster, "__init__", lambda self, client: None)
+    monkeypatch.setattr(Cluster, "require_open", lambda self: None)
+    monkeypatch.setattr(Cluster, "suits", lambda self, calls: found.append("cluster"))
+    monkeypatch.setattr(DiskCache, "put", lambda self, key, value: found.append("disk"))
+    monkeypatch.setattr(SHARED, "put", lambda key, value: found.append("shared"))
+    return found
+
+
+@pytest.fixture
+def state(leaks, tmp_path):
+    state = State(b3(seed=50)[0][::3], executor="a client", cache=tmp_path, **QUICK)
+    state.wait()
+    assert set(leaks) == {"cluster", "disk", "shared"}  # the server's own table uses all three
+    leaks.clear()
+    return state
+
+
+def opened(state, kind):
+    view = kind(state)
+    if hasattr(view, "entrants"):
+        view.race.algorithms = view.standings.algorithms = view.agreement.algorithms = ["ward"]
+    view.shown = True
+    state.jobs.wait()
+    return view
+
+
+def test_no_tab_and_no_download_lets_an_upload_out(state, leaks, caplog):
+    state.load(upload(51))
+    state.wait()
+    state.algorithm = "average"
+    *_, take_away = (opened(state, kind) for kind in (Overview, *TABS.values()))
+    files = []
+    take_away.files.saver.hand_over = lambda name, content: files.append(name)
+    for button in take_away.files.buttons.values():
+        button.param.trigger("clicks")
+    state.jobs.wait()
+    assert len(files) == len(take_away.files.buttons)
+    assert not leaks and not caplog.records
+
+
+def test_an_upload_stays_private_while_an_example_loads_and_while_it_is_pinned(state, leaks):
+    state.load(upload(52))
+    state.wait()
+    mine = state.result
+    go_on, example = threading.Event(), example_request("faithful", QUICK)
+
+    class Slow(Request):
+        def run(self, runner):
+            go_on.wait()
+            return example.run(runner)
+
+    state.submit(Slow(example.data, QUICK, example="faithful"))
+    state.algorithm = "complete"  # of the upload, which is still on screen
+    state.jobs.wait("algorithm")
+    assert state.result is mine and "complete" in state.fits
+    assert not leaks
+
+    go_on.set()
+    state.wait()
+    assert "shared" in leaks  # an example's own analysis is still shared
+    leaks.clear()
+    pinned = opened(state, PinnedView)
+    pinned.pinned = Side(mine, mine.labels.to_numpy(), "mine")
+    state.jobs.wait()
+    assert pinned.card.message == ""
+    assert not leaks
+
+
+def test_labels_uploaded_for_a_public_table_are_private(state, leaks):
+    compare = opened(state, TABS["Compare"])
+    leaks.clear()
+    compare.entrants.choice.value = []
+    compare.race.algorithms = compare.entrants.param.chosen
+    compare.entrants.enter(Upload("old.csv", b"old\n" + b"a\nb\n" * 25))
+    state.jobs.wait()
+    assert "old (old.csv)" in compare.race.card.caption
+    assert not leaks
+
+
+def doubled(value):
+    return 2 * value
+
+
+def test_a_job_from_before_the_upload_becomes_private_too(state, leaks):
+    arrived, values = threading.Event(), []
+
+    def work(tasks):
+        arrived.wait()
+        return tasks.map("Late", doubled, [(row,) for row in state.result.space.X])
+
+    state.jobs.start("early", work, values.extend, pytest.fail)
+    state.load(upload(53))
+    state.wait()
+    arrived.set()
+    state.jobs.wait()
+    assert len(values) == 50 and not leaks
+
+
+def test_the_log_quotes_nothing_of_an_upload(state, caplog):
+    state.load(upload(54))
+    state.wait()
+    problems = []
+    state.jobs.start("bad", lambda _: {}[state.result.dataset.name], print, problems.append)
+    state.jobs.wait()
+    assert "mine.csv" in problems[0]
+    assert "KeyError" in caplog.text and "mine.csv" not in caplog.text
