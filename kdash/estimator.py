@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kdash.api import analyze
 from kdash.core.records import NOISE
-from kdash.engine.newcomers import strays
+from kdash.engine.newcomers import strays, through_lens
 from kdash.engine.runner import Runner
 from kdash.kernels.nearest import nearest_rows
 
@@ -69,12 +69,14 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         labels = np.full(X.shape[0], NOISE)
         if len(rows):
             new, known, lens = placed.X, result.space.X, result.verdict.lens
-            nearest = (
-                nearest_rows(new, known) if lens is None else nearest_rows(new @ lens, known @ lens)
-            )
-            labels[rows] = result.verdict.answer.labels[nearest]
+            verdict, nearest, in_lens = result.verdict, nearest_rows(new, known), None
+            if lens is not None:
+                in_lens = through_lens(
+                    nearest, verdict, lambda among: nearest_rows(new @ lens, known[among] @ lens)
+                )
+            labels[rows] = verdict.answer.labels[nearest if in_lens is None else in_lens]
             if result.spec.searches and result.k > 1:
-                labels[rows[strays(new, known, nearest, result.verdict, Runner(1))]] = NOISE
+                labels[rows[strays(new, known, nearest, in_lens, verdict, Runner(1))]] = NOISE
         return labels
 
     def _checked(self, X: Any, fitting: bool) -> Any:

@@ -59,3 +59,30 @@ def test_pair_counts_do_not_overflow():
     first, second = np.arange(200_000) % 2, np.arange(200_000) % 4
     expected = metrics.adjusted_rand_score(first, second)
     assert kdash.compare(first, second)["adjusted_rand"] == pytest.approx(expected)
+
+
+def test_a_frame_is_scored_on_the_same_columns_as_its_array():
+    X, labels = b3()
+    X = np.c_[X, np.arange(150) % 2 * 7, np.arange(150), np.where(labels == 1, 99, labels)]
+    frame = pd.DataFrame(X, columns=["x", "y", "flag", "dose", "rating"])
+    expected = metrics.silhouette_score(X, labels)
+    for data in (X, frame, frame.assign(id=range(150), cluster=labels)):
+        assert kdash.score(data, labels)["silhouette"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "names", [[-1, 1], [-1.0, 1.0], ["-1", "+1"], [-1, 0], [-1, 0, 1]], ids=str
+)
+def test_minus_one_can_be_a_class(names):
+    X, labels = b3()
+    truth = np.array(names)[np.minimum(labels, len(names) - 1)]
+    expected = metrics.adjusted_rand_score(truth, labels)
+    assert kdash.compare(labels, truth)["adjusted_rand"] == pytest.approx(expected)
+    dataset = kdash.analyze(X, truth=truth, k_max=3, criteria="elbow").dataset
+    assert len(dataset.classes) == len(names) and dataset.truth.min() == 0
+
+
+def test_labels_that_are_signs_are_two_clusters():
+    X, labels = b3()
+    signs = np.where(labels == 0, -1, 1)
+    assert kdash.score(X, signs)["silhouette"] == pytest.approx(metrics.silhouette_score(X, signs))

@@ -31,9 +31,8 @@ def is_serial_date(column: pd.Series, about: Profile) -> bool:
         if months or within(_DAYS) or within(_UNIX_SECONDS, (1, 1e3, 1e6, 1e9)):
             return True
     if about.whole and within((19_000_101, 21_001_231)):
-        return bool(
-            pd.to_datetime(values.astype(int), format="%Y%m%d", errors="coerce").notna().all()
-        )
+        digits = values.astype(int).astype(str)
+        return bool(pd.to_datetime(digits, format="%Y%m%d", errors="coerce").notna().all())
     # Dates spread evenly, where a measurement of this size would have the shape of a bell.
     even = about.distinct >= 20 and np.std(values) > 0.25 * (about.high - about.low)
     return about.whole and even and within(_RECENT_DAYS) and not names.ANONYMOUS.fullmatch(words)

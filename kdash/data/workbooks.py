@@ -31,6 +31,7 @@ from kdash.errors import DataError, unknown_name
 
 _READER = Path(__file__).with_name("sheet_reader.py")
 _LOOK_SECONDS = 0.01
+_ADVICE = "Is there a stray cell far from the data? Copy the table to a new file."
 
 
 def read_workbook(name: str, content: bytes, unpacked_size: int, options: DataOptions) -> Source:
@@ -72,9 +73,10 @@ def _read_apart(name: str, request: Any, unpacked_size: int) -> Any:
     if answer is None or (isinstance(answer, str) and "limit exceeded" in answer):  # calamine's own
         raise DataError(
             f"{quoted(name)} needs more than {limit // 2**20:,} MB to open, the limit for a "
-            "workbook of its size. Is there a stray cell far from the data? Copy the table to "
-            "a new file."
+            f"workbook of its size. {_ADVICE}"
         )
+    if answer == "Cannot detect file format":  # all that calamine says of an .ods past its limit
+        raise DataError(f"{quoted(name)} is damaged, or too large to open. {_ADVICE}")
     if isinstance(answer, str):
         raise ValueError(answer)
     return answer

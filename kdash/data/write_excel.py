@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import traceback
 from decimal import Decimal
 from io import BytesIO
 from typing import Any
@@ -63,7 +64,10 @@ def excel_file(
                 for column, cell in enumerate(cells):
                     _write(sheet, formats, row, column, cell)
     except FileCreateError as error:
-        raise error.args[0] from None  # the OSError that it wraps
+        cause = error.args[0]
+        # XlsxWriter leaves its zip open, which would complain if collected after `content`.
+        traceback.clear_frames(cause.__traceback__)
+        raise cause from None
     return content.getvalue()
 
 

@@ -16,7 +16,7 @@ from kdash.data import Dataset
 from kdash.data.wording import counted
 from kdash.engine.binding import faithful
 from kdash.engine.findings import Findings
-from kdash.engine.newcomers import strays
+from kdash.engine.newcomers import strays, through_lens
 from kdash.engine.plan import Plan, make_plan
 from kdash.engine.result import Result
 from kdash.engine.sampling import draw_sample, stand_ins, whole
@@ -130,13 +130,13 @@ def _beyond_sample(result: Result, tasks: Tasks) -> Result:
     """Settles how the rows that were not sampled get their labels."""
     X, verdict, nearest = result.dataset.space.X, result.verdict, result.sample.nearest
     if verdict.lens is not None:
-        nearest = stand_ins(Space(X @ verdict.lens), result.sample.rows, tasks)
-        result = replace(result, nearest_in_lens=nearest)
+        seen, rows = Space(X @ verdict.lens), result.sample.rows
+        in_lens = through_lens(nearest, verdict, lambda among: stand_ins(seen, rows[among], tasks))
+        result = replace(result, nearest_in_lens=in_lens)
     if not result.spec.searches:  # a named algorithm's partition is reported as it is
         return result
-    return replace(
-        result, strays=np.flatnonzero(strays(X, result.space.X, nearest, verdict, tasks))
-    )
+    far = strays(X, result.space.X, nearest, result.nearest_in_lens, verdict, tasks)
+    return replace(result, strays=np.flatnonzero(far))
 
 
 def _outlier_notes(result: Result) -> list[str]:

@@ -114,7 +114,8 @@ def _describe(value: Any) -> tuple[str, Any]:
 def _restore(tag: str, content: Any) -> Any:
     if tag == "Algorithm":
         own = Algorithm(**content, function=_not_saved, refits=False)
-        return own if own.identity else ALGORITHMS[own.name]
+        # One that the user registered may be unknown where the file is opened.
+        return own if own.identity else ALGORITHMS.get(own.name, replace(own, identity="saved"))
     if tag == "Recipe":
         return Recipe(**content, steps=[_no_new_rows])
     content = upgraded(tag, content)

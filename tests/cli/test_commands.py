@@ -48,6 +48,14 @@ def test_json_and_labels(kdash, table):
     assert written.groupby("kind")["cluster"].nunique().tolist() == [1, 1, 1]
 
 
+def test_a_guarded_formula_is_mentioned(kdash, table):
+    table.assign(note=["=1+1", *["-"] * 149]).to_csv("notes.csv", index=False)
+    said = "Put an apostrophe into 1 cell"
+    assert said in " ".join(kdash("choose", "notes.csv", *QUICK, "--labels", "o.csv").split())
+    assert said in kdash("choose", "notes.csv", *QUICK, "--labels", "o.csv", "--json")
+    assert pd.read_csv("o.csv")["note"].tolist() == ["'=1+1", *["-"] * 149]
+
+
 def test_the_answer_comes_first_and_users_text_stays_text(kdash, table):
     table.rename(columns={"x": "[bold]x[/red] :smile:", "y": "\x1b[2Jy\u202e"}).to_csv("odd.csv")
     printed = kdash("choose", "odd.csv", *QUICK)

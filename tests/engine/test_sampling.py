@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_moons
+from sklearn.preprocessing import normalize
 
 import kdash
 from kdash.core.space import Space
@@ -9,6 +11,7 @@ from kdash.engine import sampling
 from kdash.engine.cache import MemoryCache
 from kdash.engine.runner import Runner
 from kdash.engine.sampling import draw_sample
+from kdash.plots.geometry.profiles import shares_of
 from tests.support import blobs
 
 N = 30_000
@@ -72,3 +75,28 @@ def test_labels_follow_curved_clusters(metric, monkeypatch):
     X, truth = make_moons(N, noise=0.04, random_state=0)
     sample = sample_of(Space(X) if metric == "euclidean" else Space(X, metric, X))
     assert np.array_equal(truth[sample.rows][sample.nearest], truth)
+
+
+@pytest.mark.parametrize("far", [30, 1000])
+def test_wild_rows_are_outliers_whether_sampled_or_not(far):
+    X, truth = blobs([(0, 0, 0), (10, 0, 0), (5, 9, 0)], size=4000)
+    random = np.random.default_rng(1)
+    wild, directions = random.choice(len(X), 25, replace=False), random.normal(size=(25, 3))
+    X[wild] += far * random.uniform(1, 3, (25, 1)) * normalize(directions)
+    result = kdash.analyze(X, max_rows=1500, references=2)
+    outliers = np.flatnonzero(result.labels == -1)
+    assert result.k == 3 and not np.isin(wild, result.sample.rows).all()
+    assert np.isin(wild, outliers).all() and len(outliers) <= 27
+    assert (result.row_confidence[wild] == 0).all()
+    assert f"Set apart as outliers, with the label -1: {len(outliers)} rows." in result.notes
+    assert kdash.compare(result.labels, truth)["error_rate"] < 0.001
+
+
+def test_scatter_explained_is_that_of_the_whole_table():
+    X, _ = with_rare_group(5)
+    result = kdash.analyze(X, max_rows=1500, k_max=6, scale="none", references=4)
+    kept = result.labels[result.labels >= 0]
+    groups, rows = pd.DataFrame(X).loc[kept.index].groupby(kept), X[kept.index]
+    between = groups.size() * ((groups.mean() - rows.mean(axis=0)) ** 2).sum(axis=1)
+    shares = shares_of(result, result.verdict.answer.labels)
+    np.testing.assert_allclose(shares.explained, between / (len(rows) * rows.var(axis=0).sum()))

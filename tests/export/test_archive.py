@@ -1,5 +1,6 @@
 import datetime
 import gzip
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
@@ -11,8 +12,13 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 import kdash
+from kdash.core.registry import ALGORITHMS
+from kdash.data import Upload
+from kdash.data.export import labelled_table, labels_file
 from kdash.engine.codec import encode
 from kdash.export import archive
+from kdash.export.choice import Choice
+from kdash.export.report import report_html
 from tests.support import b3
 
 X, GROUPS = b3()
@@ -117,3 +123,31 @@ def test_a_file_saved_in_format_1_opens_whole(tmp_path):
     assert result.partition(5, "ward").max() == 4
     result.report(tmp_path / "report.html")
     assert "3 clusters" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_format_1_keeps_the_cells_that_were_no_numbers_and_its_report_hides_them():
+    """Saved by kdash 0.1.0, from a CSV with a title and one stray cell: never save it anew."""
+    result = kdash.load(Path(__file__).with_name("format-1-stray.kdash"))
+    table = labelled_table(result.dataset, result.labels)
+    assert table["y"][7] == "secret diagnosis" and table["y"][8] == round(X[8, 1], 3)
+    assert "secret title" in str(result.notes) and "secret" not in report_html(Choice.of(result))
+
+
+def test_a_loaded_result_writes_the_same_labelled_file():
+    lines = [f"{i:04};{x:.2f} €;{y:.3f}".replace(".", ",") for i, (x, y) in enumerate(X)]
+    content = "\r\n".join(["code;price;y", *lines]).encode("cp1252")
+    result = kdash.analyze(Upload("mine.csv", content), criteria="silhouette")
+    loaded = archive.from_bytes(archive.to_bytes(result), "file")
+    written = labels_file(loaded.dataset, loaded.labels)
+    assert b"\r\n".join(line.rpartition(b";")[0] for line in written.splitlines()) == content
+
+
+def test_a_result_opens_where_its_algorithm_is_not_registered(monkeypatch):
+    with monkeypatch.context() as session:
+        mine = replace(ALGORITHMS["ward"], name="mine")
+        session.setitem(ALGORITHMS, "mine", mine)
+        result = kdash.analyze(X, algorithms="mine", criteria="silhouette")
+        content = archive.to_bytes(result)
+    loaded = archive.from_bytes(content, "file")
+    assert loaded.labels.equals(result.labels)
+    assert kdash.extend(loaded, "mine", "dunn").score("dunn", "mine").pick.k == 3

@@ -103,3 +103,23 @@ def test_a_report_can_be_written_on_any_result(data, tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     items = json.loads(re.search(r"<script>(\[.*\])\.forEach\(item", page)[1])
     assert page.count("<figure>") == 6 == len(items) + page.count("<figcaption>There is no")
+
+
+def test_nor_do_its_notes_and_code_quote_a_cell(tmp_path):
+    lines = [f"p{i},{x:.3f} €,{y:.3f}" for i, (x, y) in enumerate(X)]
+    lines[7] = "p7,1.0 €,secret diagnosis"
+    file = tmp_path / "table.csv"
+    file.write_text("\n".join(["secret title", "who,x,y", *lines, "", "secret signature"]), "utf-8")
+    result = kdash.analyze(file, resamples=5)
+    assert {"title", "diagnosis", "signature"} == set(
+        re.findall(r"secret (\w+)", str(result.notes))
+    )
+    result.save(tmp_path / "saved.kdash")
+    for each in (result, kdash.load(tmp_path / "saved.kdash")):
+        page = report_html(Choice.of(each))
+        assert "secret" not in page and "€" not in page.partition("<script")[0]
+        assert "Took 1 cell of" in page
+    assert "secret diagnosis" in report_html(Choice.of(result), rows=True)
+
+    pairs = {"must_link": [("patient3", "patient90")], "k_max": 3, "resamples": 5}
+    assert "patient90" not in report_html(Choice.of(kdash.analyze(TABLE.set_index("who"), **pairs)))

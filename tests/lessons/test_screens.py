@@ -77,7 +77,7 @@ def test_bad_settings_are_refused_by_name():
 
 
 def test_showing_a_lesson_listens_on_loopback_and_keeps_its_settings(monkeypatch):
-    monkeypatch.setattr("panel.serve", lambda pages, **server: (pages, server))
+    monkeypatch.setattr("kdash.ui.server._listen", lambda pages, **server: (pages, server))
     pages, server = KMeansSteps(k=7).show()
     assert server["address"] == "127.0.0.1"
     assert [each.value for each in pages["/"]().select() if hasattr(each, "end")] == [7]

@@ -119,6 +119,21 @@ def test_the_download_is_what_is_on_screen(label, read):
     assert np.abs(expected - state.result.row_confidence).max() > 0.1
 
 
+def test_a_download_is_the_upload_with_new_columns_and_says_what_it_guarded():
+    lines = [f"{i:04}\t{x:.2f}\t{y:.2f}\tok".replace(".", ",") for i, (x, y) in enumerate(X)]
+    lines = ["code\tx\ty\tnote", *lines[:-1], lines[-1].replace("ok", "=1+1")]
+    state = settled(Upload("mine.txt", "\n".join(lines).encode()))
+    files, handed = opened(state, "Take away").files, []
+    files.saver.hand_over = lambda *file: handed.extend(file)
+    files.buttons["Download CSV"].clicks += 1
+    state.jobs.wait()
+    name, content = handed
+    assert name == "mine-clusters.tsv"
+    own = [line.rsplit("\t", 2)[0] for line in content.decode().splitlines()]
+    assert own == [line.replace("=", "'=") for line in lines]
+    assert "apostrophe into 1 cell" in files._message.object
+
+
 def test_nothing_can_be_downloaded_while_the_screen_is_catching_up():
     state = settled(X)
     buttons = opened(state, "Take away").files.buttons.values()

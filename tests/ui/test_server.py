@@ -1,6 +1,5 @@
 """Who gets in: real servers on loopback, with a mock OAuth provider and a proxy's headers."""
 
-import asyncio
 import http.client
 import secrets
 from http.cookies import SimpleCookie
@@ -109,14 +108,11 @@ def test_given_names_are_answered_beside_loopback(listen):
     ("host", "admitted"), [("192.0.2.7:5006", True), (NAME, True), ("other.example", False)]
 )
 def test_a_server_on_all_addresses_answers_to_numbers_but_not_to_any_name(host, admitted):
-    async def route():
-        line = RequestStartLine("GET", "/", "HTTP/1.1")
-        request = HTTPServerRequest(start_line=line, headers=HTTPHeaders({"Host": host}))
-        gate = Gate(Application([("/", RequestHandler)]), "0.0.0.0", [NAME])
-        return gate.find_handler(request).handler_class, request.protocol
-
-    handler, protocol = asyncio.run(route())
-    assert (handler is RequestHandler, protocol) == (admitted, "http")
+    line = RequestStartLine("GET", "/", "HTTP/1.1")
+    request = HTTPServerRequest(start_line=line, headers=HTTPHeaders({"Host": host}))
+    gate = Gate(Application([("/", RequestHandler)]), "0.0.0.0", [NAME])
+    handler = gate.find_handler(request).handler_class
+    assert (handler is RequestHandler, request.protocol) == (admitted, "http")
 
 
 # What proxies in their usual settings tell the server, and where the visitor then is.
