@@ -106,7 +106,7 @@ def _attempt(clusterer: Clusterer, space: Space, k: int | None, seed: int) -> np
             return f"It returned {got}, not one label for each of the {space.n:,} rows."
         return label_codes(np.asarray(labels, dtype=object).ravel())
     except Exception as error:
-        return f"It raised {type(error).__name__}: {first_line(error).rstrip('.')}."
+        return f"It raised {type(error).__name__}: {first_line(error)}."
 
 
 def _at_every_k(clusterer: Clusterer, space: Space, k_max: int, seed: int) -> Fit:

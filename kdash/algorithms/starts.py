@@ -61,7 +61,7 @@ def _bind(settings: Mapping[str, Any], data: Dataset) -> dict[str, Any]:
         table = starts if isinstance(starts, pd.DataFrame) else pd.DataFrame(starts)
         usable, placed = data.place(table)
     except ValueError as error:
-        raise DataError(f"starts must hold one row per centre. {first_line(error)}") from error
+        raise DataError(f"starts must hold one row per centre. {first_line(error)}.") from error
     if len(usable) < len(table) or len(table) < 2:
         raise DataError("starts must hold at least two centres, each with usable values.")
     return {"starts": placed.X}

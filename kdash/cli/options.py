@@ -138,5 +138,5 @@ def _connect(address: str) -> Any:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise DataError(
-            f"Cannot reach the Dask scheduler {address!r}: {first_line(error)}"
+            f"Cannot reach the Dask scheduler {address!r}: {first_line(error)}."
         ) from None

@@ -154,6 +154,8 @@ def _separator(sample: list[str], decimal: str) -> str:
 
 def _is_one_column(sample: list[str], body: list[str], separator: str, decimal: str) -> bool:
     """A column of 1,5 or 1 200 looks like two, but for its heading or the user's word."""
+    if separator == " " and len({re.sub(r" \d+$", "", line.strip()) for line in body}) == 1:
+        return body[0][0].isalpha()  # "Cluster 1", "Cluster 2"
     if sum(number_in(line.strip()) is not None for line in body) <= 0.8 * len(body):
         return False
     if separator == " " and all(" " in line.strip() for line in body):

@@ -77,7 +77,7 @@ def _as_frame(data: Any) -> pd.DataFrame:
     try:
         return pd.DataFrame(list(data) if isinstance(data, tuple) else data)
     except (TypeError, ValueError) as error:
-        raise DataError(f"The data is not a table: {first_line(error)}") from None
+        raise DataError(f"The data is not a table: {first_line(error)}.") from None
 
 
 def _sparse_source(

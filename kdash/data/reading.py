@@ -88,7 +88,9 @@ def _read_file(name: str, content: bytes, options: DataOptions) -> Source:
     except (DataError, MemoryError):
         raise
     except Exception as error:  # each format's library has its own exceptions for damage
-        raise DataError(f"{quoted(name)} is damaged or not a table: {first_line(error)}") from error
+        raise DataError(
+            f"{quoted(name)} is damaged or not a table: {first_line(error)}."
+        ) from error
     if options.sheet is not None and not source.sheets:
         raise DataError(f"{quoted(name)} is not a workbook, so it has no sheet to choose.")
     return source

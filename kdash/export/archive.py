@@ -80,7 +80,7 @@ def from_bytes(content: bytes, name: str, max_bytes: int | None = None) -> Resul
         body = unpacked(gzip.open, content[header.end() :], limit)
         result = None if body is None else decode(body, _restore)
     except Exception as error:  # gzip, zip, JSON and Arrow each have their own for damage
-        raise DataError(f"{quoted(name)} is damaged: {first_line(error)}") from error
+        raise DataError(f"{quoted(name)} is damaged: {first_line(error)}.") from error
     if body is None:
         raise DataError(
             f"Unpacked, {quoted(name)} is larger than the limit of {limit // 2**20:,} MB. If you "

@@ -160,6 +160,12 @@ def test_one_column_of_decimal_commas():
     assert table["length"].tolist() == VALUES[:, 0].tolist()
 
 
+@pytest.mark.parametrize("heading", ["old", "old labels"])
+def test_one_column_of_numbered_names(heading):
+    names = [f"Cluster {i % 3}" for i in range(20)]
+    assert opened("\n".join([heading, *names])).table[heading].tolist() == names
+
+
 def test_a_table_of_words():
     table = opened("Poll\ncolour;home town\n" + "dark red;New York\nblue;Rome\n" * 5).table
     assert table.shape == (10, 2) and list(table.columns) == ["colour", "home town"]
