@@ -19,7 +19,7 @@ from kdash.ui.jobs import Jobs
 from kdash.ui.server import serve
 from kdash.ui.view import View
 
-KINDS = (Upload, Result, Jobs, View, Lesson, Page, FileInput, Document)
+KINDS = (Upload, Result, Jobs, View, Lesson, Page, FileInput)
 MARK = "zqxj"  # in the names and cells of all that the test uploads
 
 
@@ -29,6 +29,9 @@ def held():
         found.update(kind.__name__ for kind in KINDS if kind in type(thing).__mro__)
         if type(thing) is Source and MARK in thing.name:
             found["Source"] += 1
+        # Bokeh empties a closed session's document. A timer's context may keep that shell.
+        if type(thing) is Document and hasattr(thing, "_roots"):
+            found["Document"] += 1
     return found
 
 
