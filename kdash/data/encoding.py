@@ -37,7 +37,11 @@ class Encoding:
     def notes(self) -> list[str]:
         groups: dict[tuple[Any, ...], list[Any]] = {}
         for column, scale in self.scales.items():
-            codes = tuple(item for item in scale.codes.items() if item[1] not in scale.missing)
+            codes = tuple(
+                (answer, code)
+                for answer, code in scale.codes.items()
+                if code not in scale.missing and answer.lstrip("+") != f"{code:g}"
+            )
             groups.setdefault(codes, []).append(column)
         if len(groups) > _SCALES_TOLD:
             return [f"Read the answers in {named(self.scales)} as numbers, in their order."]

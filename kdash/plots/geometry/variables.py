@@ -37,6 +37,7 @@ class Contrasts:
 
     columns: list[Any]
     levels: list[str | None]  # the category, if the line is one
+    opposites: list[str | None]  # the other of two categories, whose line would be a mirror image
     z: np.ndarray  # (lines, k): a cluster's mean less that of all, in standard deviations
     explained: np.ndarray  # the share of each line's variance that lies between clusters
 
@@ -54,12 +55,14 @@ class Contrasts:
         """In a few words, the columns in which the cluster is half a deviation or more off."""
         z = np.nan_to_num(self.z[:, cluster])
         # That a cluster lacks a category says less than which one it has.
-        z[[level is not None for level in self.levels] & (z < 0)] = 0
+        z[pd.notna(self.levels) & pd.isna(self.opposites) & (z < 0)] = 0
         lines = [i for i in np.argsort(-np.abs(z), kind="stable")[:limit] if abs(z[i]) >= 0.5]
-        words = (
-            "" if self.levels[i] is not None else "high " if z[i] > 0 else "low " for i in lines
-        )
-        return ", ".join(word + self.name(i) for word, i in zip(words, lines, strict=True))
+        return ", ".join(self._trait(i, z[i] > 0) for i in lines)
+
+    def _trait(self, line: int, above: bool) -> str:
+        if self.levels[line] is None:
+            return f"{'high' if above else 'low'} {self.name(line)}"
+        return self.name(line) if above else f"{self.columns[line]} = {self.opposites[line]}"
 
 
 def sparse_cells(findings: Findings) -> csr_array | None:
@@ -162,29 +165,30 @@ def contrasts(findings: Findings, labels: np.ndarray) -> Contrasts:
         z = np.where(varies, (sums / counts - mean) / np.sqrt(variance), 0.0)
         explained = np.nan_to_num(np.nansum(counts * z**2, axis=0) / total)
     order = np.argsort(-explained.round(9), kind="stable")
-    columns, levels = ([lines[i][part] for i in order] for part in (0, 1))
-    return Contrasts(columns, levels, z.T[order], explained[order])
+    columns, levels, opposites = ([lines[i][part] for i in order] for part in range(3))
+    return Contrasts(columns, levels, opposites, z.T[order], explained[order])
 
 
-def _lines(findings: Findings) -> tuple[list[tuple[Any, Any]], csr_array, csr_array]:
-    """Each line's column and category; its values, with 0 where missing; and where that is."""
+def _lines(findings: Findings) -> tuple[list[tuple[Any, ...]], csr_array, csr_array]:
+    """Each line's column, category and opposite; its values, with 0 where missing; and where that is."""
     dataset = findings.dataset
     if (cells := sparse_cells(findings)) is not None:
         cells = csr_array(cells, dtype=float, copy=True)
         missing = cells.copy()
         missing.data = 1.0 * ~np.isfinite(cells.data)
         cells.data[missing.data > 0] = 0
-        return [(column, None) for column in dataset.columns], cells, missing
+        return [(column, None, None) for column in dataset.columns], cells, missing
     table = dataset.table.iloc[findings.table_rows].loc[:, pd.Index(dataset.columns)]
     numeric = np.array([is_number(dtype) for dtype in table.dtypes])
     numbers = np.ma.masked_invalid(as_floats(table.loc[:, numeric]))
-    lines: list[tuple[Any, Any]] = [(column, None) for column in table.columns[numeric]]
+    lines: list[tuple[Any, ...]] = [(column, None, None) for column in table.columns[numeric]]
     # Centred, so that a large offset does not swallow the variance.
     parts = [((numbers - numbers.mean(axis=0)).filled(0), np.ma.getmaskarray(numbers))]
     for column, values in table.loc[:, ~numeric].items():
         codes, levels = coded(values)
         common = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:MAX_LINES]
-        lines += [(column, levels[code]) for code in common]
+        common, opposite = (np.array([1]), levels[0]) if len(levels) == 2 else (common, None)
+        lines += [(column, levels[code], opposite) for code in common]
         parts.append((codes[:, None] == common, np.tile(codes[:, None] < 0, len(common))))
     cells, missing = (
         csr_array(hstack([csr_array(part[i], dtype=float) for part in parts])) for i in (0, 1)
