@@ -1,4 +1,4 @@
-"""The dashboard, for `panel serve apps/dashboard.py --address 127.0.0.1`."""
+"""The dashboard, for `panel serve apps/dashboard.py --address localhost`."""
 
 import kdash
 

@@ -49,10 +49,10 @@ def masked(table: pd.DataFrame, placeholders: dict[Any, list[float]]) -> pd.Data
 
 
 def placeholder_notes(table: pd.DataFrame, placeholders: dict[Any, list[float]]) -> list[str]:
-    cells = pd.concat([pd.Series(), *(table[c][table[c].isin(v)] for c, v in placeholders.items())])
-    if not len(cells):
+    if not placeholders:
         return []
-    codes = listed(f"{code:g}" for code in sorted(cells.unique()))
+    cells = np.concatenate([table[c][table[c].isin(v)] for c, v in placeholders.items()])
+    codes = listed(f"{code:g}" for code in np.unique(cells))
     return [
         f"Took {codes} in {named(placeholders)} as missing ({counted(len(cells), 'cell')}): "
         "a code for no answer, outside the range of the other values."

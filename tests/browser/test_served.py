@@ -105,8 +105,9 @@ def test_an_upload_stays_text_and_private_and_survives_a_bad_one(served, visit):
 
 
 def test_panel_serve_runs_the_app(visit):
-    command = ["-m", "panel", "serve", "apps/dashboard.py", "--address", "127.0.0.1", "--port"]
+    command = ["-m", "panel", "serve", "apps/dashboard.py", "--address", "localhost", "--port"]
     with listening(lambda port: [*command, str(port)]) as (url, _):
+        url = url.replace("127.0.0.1", "localhost")  # the only name that Tornado < 6.6 lets in
         visitor = visit(f"{url}/dashboard?example=faithful&k=4&show=ward")
         visitor.settle()
         expect_k(visitor, 4)
