@@ -124,7 +124,8 @@ class State(param.Parameterized):
         changes: dict[str, Any] = {"findings": findings, "result": result, "request": request}
         if self._shown is None or self._shown.source is not request.source:
             self._named = NamedRows()
-            changes.update(k=1, selection=NO_ROWS)
+            # k waits for the verdict: Panel 1.9 can echo a passing value back as the user's choice.
+            changes.update(selection=NO_ROWS)
         elif not np.array_equal(findings.table_rows, self.findings.table_rows):
             changes.update(selection=NO_ROWS)
         self._shown, self._answer = request, None

@@ -8,7 +8,8 @@ import kdash
 from kdash.core.registry import ALGORITHMS
 from kdash.data import Upload
 from kdash.engine.cache import SHARED
-from kdash.ui.request import first_request
+from kdash.engine.runner import Runner
+from kdash.ui.request import example_request, first_request
 from kdash.ui.state import State
 from kdash.ui.view import Computed
 from tests.support import b3
@@ -90,6 +91,16 @@ def test_nothing_of_an_upload_enters_the_shared_cache(state):
     state.wait()
     assert state.result.dataset.name == "mine.csv"
     assert SHARED.bytes == held
+
+
+def test_k_takes_no_passing_value_on_the_way_to_another_tables_verdict():
+    state = State(b3()[0], **QUICK)
+    state.wait()
+    seen = []
+    state.param.watch(lambda event: seen.append(event.new), "k")
+    for step in example_request("faithful", QUICK).run(Runner()):
+        state._show(step)
+    assert seen == [2]
 
 
 OF_ONE_TABLE = [
