@@ -20,6 +20,8 @@ from kdash.data.wording import counted, listed, named, quoted, quoting
 from kdash.errors import DataError
 
 _CELLS_SEEN = 50_000
+# Arrow compiles a pattern anew for each column, and Unicode's classes would take 10 ms.
+_EARLY_DIGIT = r"^([^A-Za-z]*|.{1,4})[\d０-９]"
 _USUAL_MARKS = ("NA", "NaN", "nan")  # too plain to need a note
 
 
@@ -135,11 +137,11 @@ def as_numbers(values: pd.Series, spelling: Spelling) -> np.ndarray:
 
 
 def _numbers(cells: Cells, convention: Convention, name: Any) -> _Column | None:
-    if cells.numbers is None and not matches(cells.text, r"^\PL{0,40}\pN|^.{0,4}\pN").any():
-        return None
     text = pc.utf8_trim_whitespace(cells.text)
     if convention.mark == "." and cells.numbers is None and (plain := _plain(text)) is not None:
         return _Column(text, Spelling(), plain, is_plain=True)
+    if cells.numbers is None and not matches(text, _EARLY_DIGIT).any():
+        return None
     spelling, values = parse(text, convention, name)
     values = cells.with_true_numbers(values)
     words = text.filter(np.isnan(values) & ~matches(text, MISSING_MARK))

@@ -149,15 +149,8 @@ class _Labelled:
             *names[len(levels) :],
         ]
         self.table.columns = pd.Index(header, dtype=object, tupleize_cols=False)
-        # A text file has no types, so a workbook made of it takes those that kdash found.
-        self._numbers: dict[int, Any] = {}
-        if own_rows and source.dialect is not None and source.cells is not None:
-            read = enumerate((name for _, name in headings), len(levels))
-            self._numbers = {
-                i: source.table[name]
-                for i, name in read
-                if name in source.cells and not _is_decimal_code(dataset, name)
-            }
+        self._dataset = dataset
+        self._own = dict(enumerate((name for _, name in headings), len(levels))) if own_rows else {}
 
     def write(self, stream: Any, kind: str, say: Say) -> None:
         dialect = _dialect(self.source, kind)
@@ -166,4 +159,12 @@ class _Labelled:
             say(note)
 
     def as_excel(self, scratch: str | None) -> bytes:
-        return excel_file(self.table, self._numbers, self.has_header, scratch)
+        source, numbers = self.source, {}
+        # A text file has no types, so a workbook made of it takes those that kdash found.
+        if source.dialect is not None and source.cells is not None:
+            numbers = {
+                i: source.table[name]
+                for i, name in self._own.items()
+                if name in source.cells and not _is_decimal_code(self._dataset, name)
+            }
+        return excel_file(self.table, numbers, self.has_header, scratch)

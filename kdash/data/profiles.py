@@ -1,6 +1,7 @@
 """What each column of a table holds, found from a sample of its rows where that is enough."""
 
 import datetime
+import unicodedata
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kdash.core.keys import generator
-from kdash.data.numbers import MISSING_MARK
+from kdash.data.numbers import is_missing
 
 Kind = Literal["number", "text", "date", "other"]
 
@@ -52,11 +53,14 @@ def categories(values: pd.Series) -> pd.Series:
     if values.dtype == object:  # it may hold lists, and 1 beside True
         values = values.map(str, na_action="ignore")
     which, levels = pd.factorize(values)
-    text = pd.Series([*map(str, levels), None], dtype="string").str.strip().str.normalize("NFC")
+    text = pd.array([*map(_category, levels), None], dtype="string")
+    return pd.Series(text.take(which), values.index, name=values.name)
+
+
+def _category(cell: Any) -> str | None:
+    text = unicodedata.normalize("NFC", str(cell).strip())
     # Among categories, "none" and "unknown" are answers.
-    answer = text.str.lower().isin(["none", "unknown", "nil"])
-    text = text.mask(text.str.match(MISSING_MARK, na=True).astype(bool) & ~answer)
-    return pd.Series(text.array.take(which), values.index, name=values.name)
+    return text if text.lower() in ("none", "unknown", "nil") or not is_missing(text) else None
 
 
 def profile(table: pd.DataFrame) -> dict[Any, Profile]:

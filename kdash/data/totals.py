@@ -29,11 +29,13 @@ _STATISTICS: dict[str, tuple[Callable[..., Any], ...]] = {
 }
 _ANY = "|".join(_STATISTICS)
 _MOST_AT_THE_END = 10
+_ENOUGH_COLUMNS = 200
 _ENOUGH_ROWS = 5  # so that a match in one column is no accident
 
 
 def totals_rows(labels: list[pa.Array], columns: list[np.ndarray]) -> np.ndarray:
     """Which rows sum up others. A word in `labels`, columns of text, only says what to check."""
+    columns = columns[:_ENOUGH_COLUMNS]
     found = np.zeros(len(columns[0]), dtype=bool)
     words = _words(labels)
     summing = [row for row, word in words.items() if re.fullmatch(_SUM, word)]

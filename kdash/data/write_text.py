@@ -84,8 +84,9 @@ def _text(values: pd.Series, decimal: str) -> pa.Array:
         known = values.dropna()
         if ((known % 1 == 0) & (known.abs() < 2**53)).all():  # floats only to hold a missing cell
             values = values.astype("Int64")
-    words = values.astype(str) if values.dtype.kind in "iufM" else map(str, values)
-    text = pa.array(np.where(values.isna(), "", np.fromiter(words, object)), pa.large_string())
+    own_way = values.dtype.kind == "M" or values.dtype == np.float32
+    words = list(map(str, (values.astype(str) if own_way else values).tolist()))
+    text = pa.array(words, pa.large_string(), mask=values.isna().to_numpy()).fill_null("")
     return pc.replace_substring(text, ".", decimal) if values.dtype.kind == "f" else text
 
 
