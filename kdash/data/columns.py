@@ -164,7 +164,7 @@ def _plain(text: pa.Array) -> np.ndarray | None:
     """The quick way, for a column of nothing but plain numbers."""
     try:
         text[:20].cast(pa.float64())  # failing on a whole column is slow
-        return text.cast(pa.float64()).to_numpy()
+        return text.cast(pa.float64()).to_numpy() if len(text) else None
     except pa.ArrowInvalid:
         return None
 

@@ -59,8 +59,8 @@ def write_text(
     if encoding == "utf-8" and unusual:
         encoding = "utf-8-sig"  # Excel takes a file for UTF-8 only if it starts with this mark
 
-    # Python quotes a carriage return only if lines end in one, and never an empty cell.
-    hidden = r"\r|^$" if dialect.separator == " " else r"\r"
+    # Python quotes a carriage return only if lines end in one, and never an empty cell or a tab.
+    hidden = r"[\r\t]|^$" if dialect.separator == " " else r"\r"
     quoting: Any = (
         csv.QUOTE_ALL if any(matches(t, hidden).any() for t in parts) else csv.QUOTE_MINIMAL
     )

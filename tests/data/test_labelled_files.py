@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import re
 import tempfile
 import zipfile
 
@@ -88,8 +89,9 @@ def test_any_table_comes_back_cell_for_cell(table, marks, encoding, ending, top,
         for xs, c in zip(values, cells, strict=True)
     ]
     rows = rows if top == "nothing" else [names, *rows]
-    # Python leaves these two unquoted where a reader cannot find them again.
-    quote_all |= any("\r" in cell or (separator, cell) == (" ", "") for row in rows for cell in row)
+    # Python leaves these unquoted where a reader cannot find them again.
+    hidden = r"[\r\t]|^$" if separator == " " else r"\r"
+    quote_all |= any(re.search(hidden, cell) for row in rows for cell in row)
     quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, quoting=quoting, lineterminator=ending)

@@ -170,7 +170,7 @@ def contrasts(findings: Findings, labels: np.ndarray) -> Contrasts:
 
 
 def _lines(findings: Findings) -> tuple[list[tuple[Any, ...]], csr_array, csr_array]:
-    """Each line's column, category and opposite; its values, with 0 where missing; and where that is."""
+    """Each line's column, category and opposite; its values, 0 if missing; and where that is."""
     dataset = findings.dataset
     if (cells := sparse_cells(findings)) is not None:
         cells = csr_array(cells, dtype=float, copy=True)
