@@ -157,6 +157,7 @@ def _could_name(head: Head, row: list[str]) -> bool:
     names = _as_names(head, row)
     used = sum(map(any, zip(*head.body, strict=True)))
     full = sum(map(bool, names)) > used / 2 or (len(names) == head.width and not names[0])
+    full = full or head.words(names) == len(head.numeric) > 1
     return full and head.words(names) >= max(1, len(head.numbers(names)))
 
 

@@ -166,6 +166,11 @@ def test_one_column_of_numbered_names(heading):
     assert opened("\n".join([heading, *names])).table[heading].tolist() == names
 
 
+def test_a_header_that_names_only_the_numbers():
+    source = opened("x,y,,\n" + "".join(f"{i}.5,{i * i},a,b\n" for i in range(9)))
+    assert list(source.table.columns[:2]) == ["x", "y"] and len(source.table) == 9
+
+
 def test_a_table_of_words():
     table = opened("Poll\ncolour;home town\n" + "dark red;New York\nblue;Rome\n" * 5).table
     assert table.shape == (10, 2) and list(table.columns) == ["colour", "home town"]

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from kdash import DataError
@@ -83,6 +83,7 @@ def tables(draw):
 )
 def test_any_table_comes_back_cell_for_cell(table, marks, encoding, ending, top, quote_all):
     (names, cells), (separator, decimal) = table, marks
+    assume(2 * sum(bool(name.strip()) for name in names) > len(names))  # or it may be a title
     values = np.random.default_rng(0).normal(50, 9, (len(cells), 2))
     rows = [
         [f"{x:.2f}".replace(".", decimal) for x in xs] + c

@@ -211,6 +211,14 @@ def test_contrasts_are_standardised_means_of_the_cells_that_exist():
     assert "kind = a" not in lines and "kind = a" in found.traits(0)
 
 
+def test_worded_ratings_have_the_contrasts_of_their_codes():
+    codes = pd.DataFrame(np.random.default_rng(0).integers(0, 3, (60, 4))).add_prefix("Q")
+    words, labels = codes.map(["Never", "Sometimes", "Always"].__getitem__), np.arange(60) % 2
+    coded, worded = (variables.contrasts(analysed(table), labels) for table in (codes, words))
+    assert worded.columns == coded.columns
+    np.testing.assert_allclose(worded.z, coded.z)
+
+
 def test_sparse_data_has_the_contrasts_of_its_dense_twin():
     cells = sparse.random_array((40, 70), density=0.3, random_state=0).tocsr()
     labels = np.arange(40) % 2

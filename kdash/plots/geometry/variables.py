@@ -12,6 +12,7 @@ from kdash.core.records import NOISE
 from kdash.data.answers import scale_of
 from kdash.data.classes import category_codes
 from kdash.data.profiles import as_floats, is_number
+from kdash.data.source import with_columns
 from kdash.engine.findings import Findings
 from kdash.errors import NotApplicable, unknown_name
 from kdash.evidence.scatter import membership
@@ -179,6 +180,9 @@ def _lines(findings: Findings) -> tuple[list[tuple[Any, ...]], csr_array, csr_ar
         cells.data[missing.data > 0] = 0
         return [(column, None, None) for column in dataset.columns], cells, missing
     table = dataset.table.iloc[findings.table_rows].loc[:, pd.Index(dataset.columns)]
+    if dataset.recipe is not None and dataset.recipe.encoding is not None:
+        scales = dataset.recipe.encoding.scales.items()
+        table = with_columns(table, {c: s(table[c]) for c, s in scales if len(s.codes) > 2})
     numeric = np.array([is_number(dtype) for dtype in table.dtypes])
     numbers = np.ma.masked_invalid(as_floats(table.loc[:, numeric]))
     lines: list[tuple[Any, ...]] = [(column, None, None) for column in table.columns[numeric]]
