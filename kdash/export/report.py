@@ -27,6 +27,7 @@ from kdash.export import summary
 from kdash.export.choice import Choice
 from kdash.export.code import python_code
 from kdash.export.paragraph import methods_paragraph
+from kdash.plots.rendering import bokeh_figure
 from kdash.plots.text import escape
 
 MAX_CELLS = 200_000  # of the table of rows: browsers crawl beyond this
@@ -86,7 +87,7 @@ def _figures(choice: Choice, rows: bool, tasks: Tasks | None) -> tuple[str, list
     places, items = [], []
     for name, draw, caption in _pictures(choice, rows):
         try:
-            item = json_item(hv.render(draw(tasks=tasks), backend="bokeh"), name)
+            item = json_item(bokeh_figure(draw(tasks=tasks)), name)
             item["doc"].pop("defs", None)  # Panel's models, which the page does not load
             items.append(item)
         except (NotApplicable, DataError) as reason:
