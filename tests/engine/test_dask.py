@@ -1,5 +1,6 @@
 """A real cluster of two worker processes on loopback. The last tests break it, so order matters."""
 
+import logging
 import os
 import signal
 
@@ -66,7 +67,8 @@ def test_a_client_closed_mid_run_stops_it_and_the_next(client, caplog):
         analyse(executor=client, on_progress=lambda step: step.done == 3 and client.close())
     with pytest.raises(DataError, match="Dask cluster closed"):
         analyse(executor=client)
-    assert not [record for record in caplog.records if record.exc_info]
+    # Below a warning is the scheduler's own account of the lost connection, which no user sees.
+    assert not [r for r in caplog.records if r.exc_info and r.levelno >= logging.WARNING]
 
 
 @pytest.fixture
