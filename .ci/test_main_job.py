@@ -1,10 +1,12 @@
 """The main job from end to end, on an installed kdash. `make lowest` runs it on old libraries."""
 
+import gc
 import json
 import socket
 import subprocess
 import sys
 import time
+import weakref
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
@@ -13,6 +15,7 @@ import pytest
 
 import kdash
 from kdash.data.export import write_labels
+from kdash.ui.page import page
 
 KDASH = Path(sys.executable).with_name("kdash")
 
@@ -86,11 +89,17 @@ def test_serve(file, result, tmp_path):  # after `result`, so that the kernels a
             while server.poll() is None and not accepts(address):
                 time.sleep(0.1)
             assert server.poll() is None, server.stderr.read()
-            with build_opener(ProxyHandler({})).open("http://{}:{}/".format(*address)) as page:
-                assert b"<title>kdash" in page.read()
+            with build_opener(ProxyHandler({})).open("http://{}:{}/".format(*address)) as reply:
+                assert b"<title>kdash" in reply.read()
         finally:
             server.terminate()
         assert "Traceback" not in server.communicate()[1]
+
+
+def test_nothing_global_keeps_a_visitors_page():
+    window = weakref.ref(page([]))
+    gc.collect()
+    assert window() is None
 
 
 def accepts(address):

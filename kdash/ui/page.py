@@ -7,7 +7,6 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 from panel.custom import JSComponent
-from panel.util import edit_readonly
 
 from kdash.ui.theme import THEME
 
@@ -45,9 +44,11 @@ def page(
         busy_indicator=None,
         main_width=1900,
     )
-    # Older Pages are linked to the global `pn.state.busy`, which would keep them alive for ever.
-    with edit_readonly(window):
-        window.busy = False
+    # Older Pages watch the global `pn.state.busy`, which would keep them alive for ever.
+    # Overwriting `window.busy` would not do: param 2.3.0 leaves the watcher in place.
+    for watcher in list(pn.state.param.watchers.get("busy", {}).get("value", ())):
+        if getattr(getattr(watcher.fn, "__self__", None), "self", None) is window:
+            pn.state.param.unwatch(watcher)
     return window
 
 
