@@ -54,6 +54,7 @@ def _merges_spellings(text: pa.Array, values: np.ndarray, name: Any) -> bool:
     if not named and len(np.unique(values[:1000])) > min(_FEW, len(values) / 5):
         return False
     decimals = matches(text, r"^\d+[.,]\d*[1-9]0*$" if not named else r"^\d+([.,]\d+)?$")
-    merged = pc.count_distinct(text.filter(decimals)).as_py() - len(np.unique(values[decimals]))
+    distinct = len(np.unique(values[decimals]))
+    merged = pc.count_distinct(text.filter(decimals)).as_py() - distinct
     # Files joined from two sources write many of their measurements in two ways.
-    return merged > 0 and bool(named or merged <= max(1, len(np.unique(values[decimals])) / 3))
+    return merged > 0 and bool(named or merged <= max(1, distinct / 3))

@@ -86,13 +86,9 @@ def labels_format(path: str | Path) -> str:
 def text_format(source: Source) -> str:
     """The kind of text file that keeps the source's separator."""
     separator = (source.dialect or Dialect()).separator
-    return (
-        "csv"
-        if _dialect(source, "csv").separator == separator
-        else "tsv"
-        if separator == "\t"
-        else "txt"
-    )
+    if _dialect(source, "csv").separator == separator:
+        return "csv"
+    return "tsv" if separator == "\t" else "txt"
 
 
 def _dialect(source: Source, kind: str) -> Dialect:

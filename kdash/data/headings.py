@@ -78,12 +78,12 @@ class Head:
         full = len(row) == self.width > 2 and all(row)
         if (row[0].endswith(":") or is_comment(row[0])) and not full:  # as in "Rows: 150"
             return False
-        worded = sum(bool(levels) for i, levels in enumerate(self.levels) if i not in self.numeric)
         numbers = len(self.numbers(row))
-        return 2 * numbers > len(self.numeric) or (
-            self.familiar(row) > 1
-            and 2 * (numbers + self.familiar(row)) > len(self.numeric) + worded
-        )
+        if 2 * numbers > len(self.numeric):
+            return True
+        familiar = self.familiar(row)
+        worded = sum(bool(levels) for i, levels in enumerate(self.levels) if i not in self.numeric)
+        return familiar > 1 and 2 * (numbers + familiar) > len(self.numeric) + worded
 
 
 def header_and_start(head: Head, header: bool | None) -> tuple[int | None, int]:
