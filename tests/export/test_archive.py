@@ -22,6 +22,7 @@ from kdash.export.report import report_html
 from tests.support import b3
 
 X, GROUPS = b3()
+SAVED = Path(__file__).with_name("saved")
 
 
 def awkward_table():
@@ -114,7 +115,7 @@ def test_other_files_are_refused_by_cause():
 
 def test_a_file_saved_in_format_1_opens_whole(tmp_path):
     """The file stands for users' files: never save it anew."""
-    result = kdash.load(Path(__file__).with_name("format-1.kdash"))
+    result = kdash.load(SAVED / "1-table.kdash")
     assert (result.k, result.confidence) == (3, "high")
     assert result.dataset.table.loc["row 0", "x"] == round(X[0, 0], 3)
     assert result.labels["row 3"] == -1
@@ -127,7 +128,7 @@ def test_a_file_saved_in_format_1_opens_whole(tmp_path):
 
 def test_format_1_keeps_the_cells_that_were_no_numbers_and_its_report_hides_them():
     """Saved by kdash 0.1.0, from a CSV with a title and one stray cell: never save it anew."""
-    result = kdash.load(Path(__file__).with_name("format-1-stray.kdash"))
+    result = kdash.load(SAVED / "1-stray.kdash")
     table = labelled_table(result.dataset, result.labels)
     assert table["y"][7] == "secret diagnosis" and table["y"][8] == round(X[8, 1], 3)
     assert "secret title" in str(result.notes) and "secret" not in report_html(Choice.of(result))

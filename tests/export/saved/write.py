@@ -1,0 +1,71 @@
+"""Saves a result of each kind, and what it held, with the kdash that is installed.
+
+    python tests/export/saved/write.py
+
+The files stand for users' files. Run this once for a new format; it replaces no file.
+Those of format 1 were written by kdash 0.1.0 (commit ebf741b).
+"""
+
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
+
+import kdash
+from kdash.export.archive import VERSION
+
+
+def cases():
+    random = np.random.default_rng(0)
+    groups = np.arange(240) % 3
+    X = (np.array([(0, 0), (10, 0), (5, 9)])[groups] + random.normal(size=(240, 2))).round(2)
+    hidden = np.c_[X[:, 0] / 2 + 8 * (groups == 2), random.normal(0, 3, (240, 5)).round(2)]
+    hidden[5::40, 1] = 400 * np.arange(1, 7)
+    few, known = X[:45], groups[:45]
+    rates = np.kron(np.eye(3), np.full(20, 2.0)) + 0.02
+    answers = np.where(random.random((60, 6)) < 0.95, groups[:60, None], 0)
+    lines = [f"r{i};{x:.2f};{y:.2f}".replace(".", ",") for i, (x, y) in enumerate(few)]
+    own = {"estimator": KMeans(n_init=1), "function": lambda X, k: known % k, "labels": known}
+    return {
+        "sampled": (hidden, {"max_rows": 150, "truth": groups}),
+        "sparse": (sparse.csr_array(random.poisson(rates[known])), {}),
+        "categorical": (pd.DataFrame(np.array(["oak", "elm", "ash"])[answers]), {}),
+        "precomputed": (cdist(few, few, "cityblock"), {"metric": "precomputed"}),
+        "transposed": (np.c_[few, few[:, ::-1]].T, {"cluster": "columns", "scale": "none"}),
+        "own": (few, {"algorithms": own}),
+        "criteria": (few, {"criteria": ["bic", "gap"], "covariance": "tied", "gap_power": 1}),
+        "repeated": (np.repeat(few[:3], 8, axis=0), {}),
+        "file": (io.BytesIO("\n".join(["name;x;y", *lines]).encode()), {"min_size": 5}),
+    }
+
+
+def held(result):
+    """What a user can read of a result, in plain values."""
+    curves = result.curves
+    return {
+        "answer": [int(result.k), result.confidence, result.reason],
+        "labels": result.labels.tolist(),
+        "row_confidence": result.row_confidence.round(6).tolist(),
+        "alternatives": [[int(a.k), a.reason, a.labels.tolist()] for a in result.alternatives],
+        "partitions": [result.partition(k).tolist() for k in (1, 2, 3)],
+        "picks": result.picks.astype(object).fillna(0).to_numpy().tolist(),
+        "curves": [curves.k.tolist(), curves.value.astype(str).tolist()],
+        "columns": list(map(str, result.columns)),
+        "notes": result.notes,
+        "options": sorted(result.options),
+        "table": result.dataset.table.head(5).to_csv(lineterminator="\n"),
+    }
+
+
+if __name__ == "__main__":
+    for name, (data, options) in cases().items():
+        path = Path(__file__).with_name(f"{VERSION}-{name}.kdash")
+        if not path.exists():
+            result = kdash.analyze(data, k_max=4, references=3, **options)
+            result.save(path)
+            path.with_suffix(".json").write_text(json.dumps(held(result)), encoding="utf-8")
