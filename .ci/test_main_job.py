@@ -15,7 +15,8 @@ import pytest
 
 import kdash
 from kdash.data.export import write_labels
-from kdash.ui.page import page
+from kdash.engine.analysis import analysis_of
+from kdash.ui.components.page import page
 
 KDASH = Path(sys.executable).with_name("kdash")
 
@@ -43,7 +44,7 @@ def test_the_installed_package_is_the_one_under_test():
 
 def test_the_answer(result):
     assert (result.k, result.confidence) == (2, "high")
-    assert [s.pick.reason for s in result.scores if s.pick.status == "failed"] == []
+    assert [s.pick.reason for s in analysis_of(result).scores if s.pick.status == "failed"] == []
 
 
 def test_labels_as_csv(result, table, tmp_path):

@@ -20,6 +20,7 @@ from sklearn.metrics import adjusted_rand_score
 import kdash
 from benchmarks.known_groups import generated
 from benchmarks.speed.measuring import table
+from kdash.engine.analysis import analysis_of
 
 K_MAX = 25
 SOLVED = 0.7
@@ -47,7 +48,7 @@ def _bic(X):
 
 
 def _hdbscan(X):
-    prepared = kdash.analyze(X, criteria="elbow", k_max=2, n_jobs=1).space.X
+    prepared = analysis_of(kdash.analyze(X, criteria="elbow", k_max=2, n_jobs=1)).space.X
     labels = HDBSCAN(min_cluster_size=15, copy=True).fit_predict(prepared)
     return np.zeros_like(labels) if labels.max() < 1 else labels, None
 

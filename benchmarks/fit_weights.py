@@ -1,9 +1,9 @@
-"""Fits the verdict's weights, on generated tables only. It takes about ten minutes.
+"""Fits the weights in valley merging's Calibration, on generated tables only, in ten minutes.
 
-    python -m benchmarks.fit_weights valleys     for kdash/verdict/weighing.py
-    python -m benchmarks.fit_weights overlaps    for kdash/verdict/overlap.py; run it second
+    python -m benchmarks.fit_weights valleys     for convex_weights and bent_weights
+    python -m benchmarks.fit_weights overlaps    for overlap_weights; run it second
 
-Each doubtful case that the verdict meets gives its clues and the truth to a logistic regression.
+Each doubtful case that it meets gives its features and the truth to a logistic regression.
 """
 
 import sys
@@ -18,16 +18,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.known_groups import generated
+from kdash.algorithms.valley import overlap, separation
+from kdash.algorithms.valley.calibration import CALIBRATION as C
+from kdash.algorithms.valley.cleaning import clean
+from kdash.algorithms.valley.merging import Pieces
+from kdash.algorithms.valley.pieces import fewest_rows
+from kdash.algorithms.valley.representations import representations_of
+from kdash.algorithms.valley.search import best_of, cut_and_merge
+from kdash.core.records import INLINE
+from kdash.core.space import Space
 from kdash.data import prepare
-from kdash.engine.cache import MemoryCache
 from kdash.engine.options import split_options
-from kdash.engine.runner import Runner
-from kdash.verdict import overlap
-from kdash.verdict.discovery import usable_rows
-from kdash.verdict.merging import HINT, Pieces, fewest_rows
-from kdash.verdict.search import best_of, search
-from kdash.verdict.separation import BEYOND_DOUBT
-from kdash.verdict.weighing import CLUES, clues, form_of
 
 SEED = 1  # the accuracy benchmark draws with another seed
 PAIRS_PER_TABLE = 80  # of each outcome, so that no table dominates
@@ -56,7 +57,8 @@ def differ(first, second):
 
 
 def candidates_for(X):
-    return search(X, np.ones(X.shape[1]), 25, 0, Runner(n_jobs=1, memory=MemoryCache()))
+    space = Space(X, axes="rescalable")
+    return cut_and_merge(space, representations_of(space), 0, INLINE)
 
 
 def doubtful_pairs(X, truth):
@@ -66,7 +68,7 @@ def doubtful_pairs(X, truth):
     def note(pieces, pair):
         z, groups = pieces.valley_z(pair), [pieces.groups[c] for c in pair]
         key = pieces.X[0, 0], frozenset(group.rows.tobytes() for group in groups)
-        doubtful = HINT <= z < BEYOND_DOUBT and min(map(len, groups)) >= fewest_rows(len(X))
+        doubtful = C.hint_z <= z < C.certain_z and min(map(len, groups)) >= fewest_rows(len(X))
         if doubtful and key not in met:
             outcome = differ(*(truth[g.rows] for g in groups)) if adjacent(pieces, pair) else None
             met[key] = outcome, groups, z
@@ -79,30 +81,30 @@ def doubtful_pairs(X, truth):
         found = [(groups, z) for outcome, groups, z in met.values() if outcome == wanted]
         for i in np.random.default_rng(0).permutation(len(found))[:PAIRS_PER_TABLE]:
             groups, z = found[i]
-            rows.append((form_of(*groups), wanted, *clues(*groups, z)))
+            form = "convex_weights" if all(group.convex for group in groups) else "bent_weights"
+            rows.append((form, wanted, *separation.features(*groups, z)))
     return rows
 
 
 def doubtful_splits(X, truth):
-    """Splits into normal groups, and whether they bring the labels nearer to the truth."""
+    """Splits into Gaussian groups, and whether they bring the labels nearer to the truth."""
     candidates = candidates_for(X)
     best = best_of(candidates)
-    X = (best or candidates[0]).view.X
-    apart = best.parted.labels if best else np.zeros(len(X), dtype=int)
-    convex = best.parted.convex.mean() if best else 1.0
+    X = (best or candidates[0]).representation.X
+    apart, convex = overlap.clusters_of(X, best and best.valleys)
     splits = [
-        (apart == c, overlap.normal_groups(X[apart == c], convex, 0))
+        (apart == c, overlap.gaussian_groups(X[apart == c], convex, 0))
         for c in range(apart.max() + 1)
     ]
-    if best and X.shape[1] <= overlap.MAX_AXES:
-        splits.append((slice(None), overlap.all_normal(X, apart, convex, 0)))
+    if best and X.shape[1] <= C.mixture_axes:
+        splits.append((slice(None), overlap.all_gaussian(X, apart, convex, 0)))
     known, rows = truth >= 0, []
     for members, found in splits:
         if found:
             labels = apart.copy()
             labels[members] = apart.max() + 1 + found.labels
             before, after = (adjusted_rand_score(truth[known], a[known]) for a in (apart, labels))
-            rows.append(("overlap", after > before, *found.clues))
+            rows.append(("overlap_weights", after > before, *found.features))
     return rows
 
 
@@ -110,7 +112,8 @@ def cases_in(X, labels, cases):
     space = prepare(X, split_options({})[0]).space
     if space.distinct < 20:
         return []
-    place, X = usable_rows(space.X, 0)
+    cleaned = clean(space.X, 0)
+    place, X = cleaned.place, cleaned.X
     truth = np.zeros(len(X), dtype=int)
     truth[place[place >= 0]] = labels[place >= 0]
     return cases(X, truth)
@@ -118,8 +121,8 @@ def cases_in(X, labels, cases):
 
 def main(which):
     cases, names, draws = {
-        "valleys": (doubtful_pairs, CLUES, 20),
-        "overlaps": (doubtful_splits, overlap.CLUES, 30),
+        "valleys": (doubtful_pairs, separation.FEATURES, 20),
+        "overlaps": (doubtful_splits, overlap.FEATURES, 30),
     }[which]
     jobs = (delayed(cases_in)(X, labels[0], cases) for *_, X, labels in generated(draws, SEED))
     rows = [row for rows in Parallel(n_jobs=-1)(jobs) for row in rows]
@@ -127,7 +130,7 @@ def main(which):
         X = table[list(names[1:])]
         model = LogisticRegression(solver="newton-cholesky").fit(X / X.std(), table.real)
         weights = tuple(np.r_[model.intercept_, model.coef_[0] / X.std()].round(1).tolist())
-        print(f'"{form}": {weights},  # from {len(table):,} cases')
+        print(f"{form} = {weights}  # from {len(table):,} cases")
 
 
 if __name__ == "__main__":

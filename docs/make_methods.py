@@ -1,14 +1,16 @@
-"""Write docs/methods.md from the registry: python docs/make_methods.py"""
+"""Write methods.md and api.md's options from their declarations: python docs/make_methods.py"""
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import get_args
 
 import kdash.criteria  # noqa: F401  (fills the registry)
-from kdash.core.registry import ALGORITHMS, CRITERIA, OPTIONS, Algorithm, Criterion, Family, Option
+from kdash.core.algorithm import ALGORITHMS, Algorithm
+from kdash.core.options import OPTIONS, MethodOptions, Option
+from kdash.core.registry import CRITERIA, FAMILIES, Criterion
 from kdash.engine.plan import DEFAULT_CRITERIA
 
-PAGE = Path(__file__).with_name("methods.md")
+HERE = Path(__file__).parent
+MARK = "<!-- options -->\n"
 
 INTRODUCTION = """\
 # Methods
@@ -66,9 +68,13 @@ def _criterion_row(criterion: Criterion) -> list[str]:
 def _option_row(option: Option) -> list[str]:
     methods = [*ALGORITHMS.values(), *CRITERIA.values()]
     users = ", ".join(f"`{method.name}`" for method in methods if option in method.options)
+    return [*_option_cells(option), users]
+
+
+def _option_cells(option: Option) -> list[str]:
     choices = ", ".join(f"`{choice!r}`" for choice in option.choices)
     meaning = f"{option.help} One of {choices}." if choices else option.help
-    return [f"`{option.name}`", f"`{option.default!r}`", meaning, users]
+    return [f"`{option.name}`", f"`{option.default!r}`", meaning]
 
 
 def render() -> str:
@@ -84,13 +90,14 @@ def render() -> str:
             map(_algorithm_row, _by_name(ALGORITHMS)),
         )
     }
-    for family in get_args(Family):
+    for family in FAMILIES:
         sections[family] = _table(
             ["Criterion", "Formula", "Rule", "Says 1?", "When it misleads", "Checked against; R"],
             (_criterion_row(c) for c in _by_name(CRITERIA) if c.family == family),
         )
+    of_methods = {name: OPTIONS[name] for name in MethodOptions.__annotations__}
     sections["Options of methods"] = _table(
-        ["Option", "Default", "Meaning", "Used by"], map(_option_row, _by_name(OPTIONS))
+        ["Option", "Default", "Meaning", "Used by"], map(_option_row, _by_name(of_methods))
     )
     return introduction + "".join(f"\n## {title}\n\n{table}" for title, table in sections.items())
 
@@ -100,5 +107,14 @@ def _by_name(registry: dict) -> list:
     return [registry[name] for name in sorted(registry)]
 
 
+def pages() -> dict[Path, str]:
+    general = [o for name, o in OPTIONS.items() if name not in MethodOptions.__annotations__]
+    table = _table(["Option", "Default", "Meaning"], map(_option_cells, general))
+    before, _, after = (HERE / "api.md").read_text(encoding="utf-8").split(MARK)
+    api = MARK.join([before, f"\n{table}\n", after])
+    return {HERE / "methods.md": render(), HERE / "api.md": api}
+
+
 if __name__ == "__main__":
-    PAGE.write_text(render(), encoding="utf-8")
+    for page, text in pages().items():
+        page.write_text(text, encoding="utf-8")

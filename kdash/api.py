@@ -1,60 +1,205 @@
 """The library's front door."""
 
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import TypeAlias, Unpack
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from kdash.data import prepare
+from kdash.core.algorithm import Algorithm
+from kdash.core.labels import MEASURES, count_clusters
+from kdash.core.options import Options, RunOptions, TableOptions, spelled_out
+from kdash.core.records import NOISE, Fit
+from kdash.core.registry import CRITERIA
+from kdash.core.space import Space
+from kdash.core.study import Spec, Study
 from kdash.data.examples import EXAMPLES
-from kdash.engine.analysis import run
-from kdash.engine.on_demand import fit_of, score_of
-from kdash.engine.options import split_options
-from kdash.engine.result import Result
+from kdash.data.preparation.labels import (
+    align,
+    as_columns,
+    class_codes,
+    given_codes,
+    in_order,
+    label_codes,
+)
+from kdash.data.preparation.prepare import prepare
+from kdash.data.readers.source import Data
+from kdash.engine.analysis import analysis_of
+from kdash.engine.options import DATA_OPTIONS, RUN_OPTIONS, check_names, split_options
+from kdash.engine.plan import score_sweep
+from kdash.engine.run import run
 from kdash.engine.runner import Runner
-from kdash.errors import unknown_name
+from kdash.errors import DataError, unknown_name
+from kdash.export.archive import from_bytes
+from kdash.result import Result
+
+Labels: TypeAlias = ArrayLike | pd.Series
 
 
-def analyze(data: Any, **options: Any) -> Result:
+@spelled_out
+def analyze(data: Data, **options: Unpack[Options]) -> Result:
     """Find how many clusters `data` has, and whether they can be trusted.
 
-    `data` is an array, a sparse matrix, a pandas or Polars table, or a path. No option is
-    needed. These are the common ones; docs/api.md has them all.
+    No option is needed. The common ones are `columns`, `truth`, `scale`, `metric`, `k_max`,
+    `min_size`, `algorithms`, `criteria` and `seed`.
 
-    columns      the columns to cluster; by default IDs, dates, text and codes are set aside
-    truth        a column, or labels, to compare the clusters with; it never steers them
-    scale        "auto", "none", "zscore", "range" or "robust"
-    metric       "auto", "euclidean", "manhattan", "cosine", "correlation", "gower",
-                 "precomputed" or "similarity"
-    k_min, k_max the range of k; without k_max it widens by itself
-    min_size     the fewest rows that count as a cluster
-    algorithms   names, scikit-learn estimators, functions of (X, k), or ready labels
-    criteria     names, or "all"; if given, the answer rests on these alone
-    references   how many data sets without clusters to compare with (20)
-    resamples    how many resamples to cluster (50)
-    seed         fixes every random step (0)
-    n_jobs, executor, cache   threads, a Dask client, a folder that keeps sweeps
+    Parameters
+    ----------
+    data : path, DataFrame, array or sparse matrix of shape (n_rows, n_columns)
+        A table may hold text, IDs and missing cells. Polars and Arrow tables work too.
+    {options}
 
-    Raises DataError, with the cause in one line, if the data or an option cannot be used.
+    Returns
+    -------
+    Result
+        The number of clusters, each row's label, the confidence, and the reasons.
+
+    Raises
+    ------
+    DataError
+        If the data or an option cannot be used. The message is one line, and names the cause.
+
+    Examples
+    --------
+    >>> import kdash
+    >>> result = kdash.analyze(kdash.example("faithful"))
+    >>> result.k, result.confidence, result.algorithm
+    (2, 'high', 'valley_merge')
     """
-    data_options, spec, run_options = split_options(options)
-    return run(prepare(data, data_options), spec, Runner(**run_options))
+    data_options, spec, running = split_options(options)
+    return Result(run(prepare(data, data_options), spec, Runner(**running)))
 
 
-def extend(result: Result, algorithms: Any = None, criteria: Any = None, **running: Any) -> Result:
-    """The result with further algorithms and criteria, by name, and the same verdict.
+@spelled_out
+def extend(
+    result: Result,
+    algorithms: str | Iterable[str] | None = None,
+    criteria: str | Iterable[str] | None = None,
+    **running: Unpack[RunOptions],
+) -> Result:
+    """The result with further algorithms and criteria, and the same verdict.
 
-    Criteria judge the algorithms named here, or else their usual one. Clusters are numbered to
-    match the verdict's. `running` takes `n_jobs`, `executor` and `cache`.
+    Parameters
+    ----------
+    result : Result
+        Its threads, cache and executor are used, unless others are given.
+    algorithms, criteria : str or list of str, optional
+        Names. The criteria judge the algorithms named here, or else their usual one.
+    {options}
+
+    Returns
+    -------
+    Result
+        Its new partitions are numbered to match the verdict's.
+
+    Examples
+    --------
+    >>> import kdash
+    >>> result = kdash.extend(kdash.analyze(kdash.example("faithful")), "pam", "dunn")
+    >>> result.partition(3, "pam").nunique()
+    3
     """
-    asked = split_options({"criteria": criteria})[1]
-    tasks = Runner(**running)
+    check_names(running, RUN_OPTIONS)
+    analysis = analysis_of(result)
+    if running:
+        analysis = analysis.using(Runner(**running))
     names = [algorithms] if isinstance(algorithms, str) else list(algorithms or ())
-    fits = {name: fit_of(result, tasks, name) for name in names}
-    judged: list[Any] = names or [None]
-    scores = [score_of(result, tasks, c, name) for c in asked.criteria or () for name in judged]
-    added = [score for score in scores if score not in result.scores]
-    return replace(result, fits={**result.fits, **fits}, scores=(*result.scores, *added))
+    fits = {**analysis.fits, **{name: analysis.fit(name) for name in names}}
+    asked = split_options({"criteria": criteria})[1].criteria or ()
+    judged: Sequence[str | None] = names or (None,)
+    scores = [analysis.score(criterion, name) for criterion in asked for name in judged]
+    scores = list(dict.fromkeys([*analysis.scores, *scores]))
+    return Result(replace(analysis_of(result), fits=fits, scores=tuple(scores)))
+
+
+@spelled_out
+def score(data: Data, labels: Labels, **options: Unpack[TableOptions]) -> pd.Series:
+    """Internal indices of labels that were made elsewhere.
+
+    Unless options say otherwise, the data is not scaled, and every numeric column counts that is
+    not named like an ID, a class or a cluster.
+
+    Parameters
+    ----------
+    data : path, DataFrame, array or sparse matrix of shape (n_rows, n_columns)
+    labels : array or Series of shape (n_rows,)
+        Rows labelled -1 or missing are not scored. A Series is matched to the rows by its index.
+    {options}
+
+    Returns
+    -------
+    Series
+        Each index by name, and `noise_share`, the share of the rows that were not scored.
+
+    Examples
+    --------
+    >>> import kdash
+    >>> iris = kdash.example("iris")
+    >>> print(kdash.score(iris, iris["species"])["silhouette"].round(4))
+    0.5035
+    """
+    check_names(options, DATA_OPTIONS)
+    data_options = split_options(options)[0]
+    if data_options.scale == "auto":
+        data_options = replace(data_options, scale="none")
+    dataset = prepare(data, data_options, as_given=True)
+    codes = given_codes(_only(dataset.per_row(labels, "labels"), "labels"))
+    usable = label_codes(codes[dataset.rows])
+    if (k := count_clusters(usable)) == 0:
+        raise DataError("Every row is labelled as noise, so there is nothing to score.")
+    given = Algorithm("given", "The labels", _given, "", refits=False, settings={"labels": usable})
+    sweep = Study(dataset.space, Spec(), k, Runner()).sweep(given)
+    values = {}
+    for name, criterion in CRITERIA.items():
+        if criterion.best and criterion.judges_by == "data" and not criterion.refits:
+            curve = score_sweep(sweep, criterion).curve
+            values[name] = np.nan if curve is None else curve.at(k)
+    return pd.Series({**values, "noise_share": np.mean(codes == NOISE)}, name="score")
+
+
+def compare(labels: Labels, truth: Labels) -> pd.Series:
+    """How well two labellings of the same rows agree.
+
+    Parameters
+    ----------
+    labels, truth : array or Series of shape (n_rows,)
+        Two Series are matched by their index. Rows of noise or unknown class are left out.
+
+    Returns
+    -------
+    Series
+        The Rand, adjusted Rand, Jaccard and Fowlkes-Mallows indices, and the error rate.
+
+    Examples
+    --------
+    >>> import kdash
+    >>> print(kdash.compare([0, 0, 1, 2], ["a", "a", "b", "b"])["error_rate"])
+    0.25
+    """
+    (first, rows), (second, own) = as_columns(labels, "labels"), as_columns(truth, "truth")
+    names = {} if rows is None else {"index": rows}
+    where = align(own, len(second[0]), names, len(first[0]), "truth")[0]
+    found = given_codes(_only(first, "labels"))
+    known = class_codes(_only(in_order(second, where), "truth").infer_objects())[0]
+    if not np.any((found != NOISE) & (known != NOISE)):
+        raise DataError("No row has both a label and a known class.")
+    return pd.Series({name: of(found, known) for name, of in MEASURES.items()}, name="score")
+
+
+def load(path: str | Path, max_bytes: int | None = None) -> Result:
+    """Open a file written by `Result.save`. Nothing is recomputed, and no code in it can run.
+
+    It may unpack to `max_bytes`: by default 100 times its size, and at least 512 MB.
+    """
+    try:
+        content = Path(os.path.expanduser(path)).read_bytes()
+    except OSError as error:
+        raise DataError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
+    return Result(from_bytes(content, Path(path).name, max_bytes))
 
 
 def example(name: str = "penguins") -> pd.DataFrame:
@@ -62,3 +207,13 @@ def example(name: str = "penguins") -> pd.DataFrame:
     if name not in EXAMPLES:
         raise unknown_name("example", name, EXAMPLES)
     return EXAMPLES[name].table()
+
+
+def _given(space: Space, k_max: int, seed: int, labels: np.ndarray) -> Fit:
+    return Fit({count_clusters(labels): labels})
+
+
+def _only(columns: list[pd.Series], name: str) -> pd.Series:
+    if len(columns) != 1:
+        raise DataError(f"{name} must hold one value per row.")
+    return columns[0]

@@ -1,54 +1,77 @@
 """The verdict as a scikit-learn estimator."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NoReturn, Self, Unpack
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kdash.api import analyze
+from kdash.core.options import OPTIONS, Options, documented, spelled_out
 from kdash.core.records import NOISE
-from kdash.engine.newcomers import strays, through_lens
-from kdash.engine.runner import Runner
-from kdash.kernels.nearest import nearest_rows
+from kdash.data.readers.source import Data
+from kdash.engine.analysis import analysis_of
+from kdash.engine.options import check_names
+from kdash.engine.placement import place
+from kdash.engine.sampling import nearest_known
 
 
 class AutoCluster(ClusterMixin, BaseEstimator):
     """Clustering that finds its own number of clusters, which may be 1.
 
-    The parameters are those of `kdash.analyze`, and `options` is a dict of any others. A table
-    may hold text columns and missing cells, as it may there.
+    It takes the keywords of `kdash.analyze`. A table may hold text and missing cells, as there.
 
-    After `fit`: `n_clusters_`, `labels_` (-1 for an outlier), `confidence_` and `result_`.
+    Parameters
+    ----------
+    options : dict, optional
+        Further keywords, such as those of a method that you have registered.
+    {options}
+
+    Attributes
+    ----------
+    n_clusters_ : int
+    labels_ : ndarray of shape (n_rows,)
+        Clusters from 0; -1 for an outlier.
+    confidence_ : {"high", "medium", "low"}
+    result_ : Result
+
+    Examples
+    --------
+    >>> import kdash
+    >>> model = kdash.AutoCluster(k_max=8).fit(kdash.example("faithful").to_numpy())
+    >>> model.n_clusters_, model.predict([[1.9, 52], [4.5, 85]]).tolist()
+    (2, [1, 0])
     """
 
+    @spelled_out
     def __init__(
-        self,
-        *,
-        k_min: int = 1,
-        k_max: int | None = None,
-        min_size: int | None = None,
-        scale: str = "auto",
-        metric: str = "auto",
-        algorithms: Any = None,
-        criteria: Any = None,
-        seed: int = 0,
-        n_jobs: int | None = None,
-        options: dict[str, Any] | None = None,
+        self, *, options: Mapping[str, object] | None = None, **keywords: Unpack[Options]
     ) -> None:
-        self.k_min = k_min
-        self.k_max = k_max
-        self.min_size = min_size
-        self.scale = scale
-        self.metric = metric
-        self.algorithms = algorithms
-        self.criteria = criteria
-        self.seed = seed
-        self.n_jobs = n_jobs
         self.options = options
+        known = Options.__annotations__
+        check_names(keywords, known)
+        for name in known:
+            setattr(self, name, keywords.get(name, OPTIONS[name].default))
 
-    def fit(self, X: Any, y: Any = None) -> "AutoCluster":
+    @property
+    def transform(self) -> NoReturn:
+        """scikit-learn takes whatever has this attribute for a transformer, so it is hidden."""
+        raise AttributeError("transform is an option of AutoCluster: see get_params()")
+
+    @transform.setter
+    def transform(self, option: str) -> None:
+        self.__dict__["transform"] = option
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        own = {name: vars(self)[name] for name in ("options", *Options.__annotations__)}
+        inner = own["algorithms"] if deep else None
+        nested = inner.get_params() if isinstance(inner, BaseEstimator) else {}
+        return own | {f"algorithms__{name}": value for name, value in nested.items()}
+
+    def fit(self, X: Data, y: object = None) -> Self:
         """Find the clusters. `y` is ignored."""
         keywords = self.get_params(deep=False)
         keywords |= keywords.pop("options") or {}
@@ -58,34 +81,27 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         self.confidence_ = self.result_.confidence
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Data) -> np.ndarray:
         """The cluster of each row's nearest fitted row, so that any shape is followed.
 
         A row that is far from all clusters, or has no usable value, gets -1.
         """
         check_is_fitted(self)
-        X, result = self._checked(X, fitting=False), self.result_
-        rows, placed = result.dataset.place(X)
-        labels = np.full(X.shape[0], NOISE)
+        table, analysis = self._checked(X, fitting=False), analysis_of(self.result_)
+        rows, new = analysis.dataset.place(table)
+        labels = np.full(table.shape[0], NOISE)
         if len(rows):
-            new, known, lens = placed.X, result.space.X, result.verdict.lens
-            verdict, nearest, in_lens = result.verdict, nearest_rows(new, known), None
-            if lens is not None:
-                in_lens = through_lens(
-                    nearest, verdict, lambda among: nearest_rows(new @ lens, known[among] @ lens)
-                )
-            labels[rows] = verdict.answer.labels[nearest if in_lens is None else in_lens]
-            if result.spec.searches and result.k > 1:
-                labels[rows[strays(new, known, nearest, in_lens, verdict, Runner(1))]] = NOISE
+            known, verdict, tasks = analysis.space.X, analysis.verdict, analysis.tasks
+            placement = place(new.X, known, nearest_known(new, known, tasks), verdict, tasks)
+            labels[rows] = placement.labels(verdict.answer.labels)
         return labels
 
-    def _checked(self, X: Any, fitting: bool) -> Any:
-        is_table = hasattr(X, "columns")
+    def _checked(self, X: Data, fitting: bool) -> pd.DataFrame | np.ndarray:
         return validate_data(
             self,
             X,
             reset=fitting,
-            skip_check_array=is_table,
+            skip_check_array=hasattr(X, "columns"),
             accept_sparse="csr",
             ensure_all_finite=False,
             ensure_min_samples=2 if fitting else 1,
@@ -95,3 +111,6 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
+
+
+AutoCluster.__doc__ = documented(AutoCluster.__doc__, Options)

@@ -8,7 +8,7 @@ SLOW = (
     "tests/browser/",
     "tests/test_notebooks.py",
     "tests/verdict/",
-    "tests/tabs/",
+    "tests/panels/",
     "tests/engine/",
 )
 

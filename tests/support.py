@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 import kdash.criteria  # noqa: F401  (fills the registry)
+from kdash.core.algorithm import Algorithm
 from kdash.core.records import Fit
-from kdash.core.registry import CRITERIA, Algorithm
+from kdash.core.registry import CRITERIA
 from kdash.core.space import Space
 from kdash.core.study import Study
 from kdash.engine.cache import MemoryCache
 from kdash.engine.options import split_options
+from kdash.engine.plan import score_sweep
 from kdash.engine.runner import Runner
-from kdash.engine.scoring import score_sweep
 
 REFERENCE = Path(__file__).parent / "reference"
 REFERENCE_SETS = ("iris", "ruspini", "faithful", "usarrests_std", "crabs", "galaxies")

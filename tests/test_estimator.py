@@ -6,7 +6,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import kdash
-from kdash.core.agreement import adjusted_rand
+from kdash.core.labels import adjusted_rand
+from kdash.engine.analysis import analysis_of
 from tests.support import b3, blobs
 
 
@@ -55,7 +56,7 @@ def test_an_outlier_in_a_noise_column_does_not_pass_its_label_on(among_noise):
     X = among_noise[0].copy()
     X[:40:4, 20] = 300 * np.arange(1, 11)
     model = kdash.AutoCluster().fit(X[::4])
-    assert model.result_.verdict.lens is not None
+    assert analysis_of(model.result_).verdict.projection is not None
     assert np.flatnonzero(model.predict(X) == -1).tolist() == list(range(0, 40, 4))
 
 

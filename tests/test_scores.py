@@ -86,3 +86,30 @@ def test_labels_that_are_signs_are_two_clusters():
     X, labels = b3()
     signs = np.where(labels == 0, -1, 1)
     assert kdash.score(X, signs)["silhouette"] == pytest.approx(metrics.silhouette_score(X, signs))
+
+
+def matched_by(data, labels):
+    """The adjusted Rand index of the labels with the clusters, through each way in."""
+    ready = kdash.analyze(data, algorithms=labels, criteria="silhouette")
+    known = kdash.analyze(data, truth=labels, annotation=labels, criteria="silhouette").dataset
+    found = ready.partition(3, ready.algorithm), known.truth, known.annotations.iloc[:, 0]
+    widths = kdash.score(data, labels)["silhouette"]
+    return [metrics.adjusted_rand_score(b3()[1], each) for each in found], round(widths, 1)
+
+
+@pytest.mark.parametrize("kind", ["index", "ID column", "ID column beside an index", "array"])
+def test_labels_meet_their_rows_in_one_way_everywhere(kind):
+    X, groups = b3()
+    order = np.random.default_rng(0).permutation(150)
+    table = pd.DataFrame(X, columns=["x", "y"])
+    data, labels = {
+        "index": (table, pd.Series(groups).iloc[order]),
+        "ID column": (
+            table.assign(id=order + 1),
+            pd.Series(groups, order + 1).rename_axis("id").sort_index(),
+        ),
+        "ID column beside an index": (table.assign(id=order + 1), pd.Series(groups).iloc[order]),
+        # As after `shuffled = table.sample(frac=1)`, then `shuffled.to_numpy()` and a column of it.
+        "array": (X, pd.Series(groups, order)),
+    }[kind]
+    assert matched_by(data, labels) == ([1, 1, 1], 0.8)

@@ -11,8 +11,9 @@ from sklearn.metrics import calinski_harabasz_score, silhouette_score
 
 from benchmarks.speed.measuring import K_MAX, KS, Bench, clusters, excess, seconds, times
 from kdash.core.space import Space
+from kdash.engine.analysis import analysis_of
+from kdash.evidence.distance_sums import widths_of
 from kdash.evidence.scatter import scatter_of
-from kdash.evidence.silhouettes import widths_of
 from kdash.kernels.kmeans import kmeans_sweep
 
 KMEANS = {"algorithms": ["kmeans"], "scale": "none"}
@@ -62,7 +63,9 @@ def criteria(bench: Bench):
             "kdash": seconds(ours),
             "scikit-learn": seconds(theirs),
             "Ratio": times(theirs / ours),
-            "W_k, mean / worst": excess(result.score("elbow").curve.value, within),
+            "W_k, mean / worst": excess(
+                analysis_of(result).known_score("elbow").curve.value, within
+            ),
         }
 
 

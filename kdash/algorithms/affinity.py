@@ -1,34 +1,40 @@
 """Affinity propagation, steered to each k by its preference."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
+import sklearn.cluster
 
 from kdash.algorithms.pam import find_medoids
-from kdash.algorithms.shared import described, filed, on_at_most, one_cluster
-from kdash.core.keys import generator
+from kdash.algorithms.shared import described, filed, on_at_most
+from kdash.core.keys import derive_seed, generator
+from kdash.core.labels import one_cluster
 from kdash.core.records import Fit
 from kdash.core.registry import algorithm
 from kdash.core.space import Space
-from kdash.kernels.messages import propagate
 
 MAX_ROWS = 500
+_DAMPING, _MAX_STEPS, _CALM_STEPS = 0.9, 1_000, 50
 _MISSED = "None of the preferences tried made it settle on that many exemplars."
 
 
 def exemplar_labels(costs: np.ndarray, price: float, seed: int) -> np.ndarray | None:
     """One run, with similarities −costs and preference −price. None if it does not settle."""
-    similarities = -costs / price
-    np.fill_diagonal(similarities, -1.0)
     # Exact ties make the messages oscillate.
-    similarities += 1e-9 * generator(seed, "affinity ties").random(costs.shape)
-    chosen = np.zeros(len(costs), dtype=bool)
-    if not propagate(similarities, chosen):
-        return None
-    groups = costs[chosen].argmin(axis=0)
-    members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
-    central = [rows[costs[np.ix_(rows, rows)].sum(axis=0).argmin()] for rows in members]
-    return costs[central].argmin(axis=0)
+    similarities = 1e-9 * generator(seed, "affinity ties").random(costs.shape) - costs / price
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Affinity propagation did not|All samples have mutually")
+        _, labels, steps = sklearn.cluster.affinity_propagation(
+            similarities,
+            preference=-1.0,
+            damping=_DAMPING,
+            max_iter=_MAX_STEPS,
+            convergence_iter=_CALM_STEPS,
+            random_state=derive_seed(seed, "affinity"),
+            return_n_iter=True,
+        )
+    return labels if steps < _MAX_STEPS else None
 
 
 def _prices(costs: np.ndarray, k_max: int) -> np.ndarray:
@@ -59,7 +65,6 @@ def _partitions(space: Space, k_max: int, seed: int) -> Fit:
     "that size.",
     cite="Frey & Dueck (2007)",
     misleads="The k it finds by itself reflects the preference and grows with the rows. Slow.",
-    checked="scikit-learn AffinityPropagation",
     uses_distances=True,
 )
 def affinity_propagation(space: Space, k_max: int, seed: int) -> Fit:

@@ -1,6 +1,5 @@
 """k-means that keeps some pairs of rows together and others apart."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,33 +10,21 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import kmeans_plusplus
 
 from kdash.algorithms.shared import as_asked
+from kdash.core.algorithm import Settings
 from kdash.core.keys import derive_seed, generator
+from kdash.core.options import options_named
 from kdash.core.records import Fit
-from kdash.core.registry import Option, algorithm
+from kdash.core.registry import algorithm
 from kdash.core.space import Space
 from kdash.data import Dataset
 from kdash.errors import DataError, NotApplicable
 
-MUST_LINK = Option(
-    "must_link",
-    None,
-    "Must link",
-    "Pairs of rows, by index label, that must share a cluster.",
-    of_table=True,
-)
-CANNOT_LINK = Option(
-    "cannot_link",
-    None,
-    "Cannot link",
-    "Pairs of rows, by index label, that must be kept apart.",
-    of_table=True,
-)
 _FINISHED_STARTS = 10
 _MAX_STARTS = 50
 _MAX_STEPS = 50
 
 
-def _bind(settings: Mapping[str, Any], data: Dataset) -> dict[str, Any]:
+def _bind(settings: Settings, data: Dataset) -> dict[str, object]:
     """Pairs become positions in the data's space, and the rows in them are marked with theirs."""
     must, cannot = (_positions(name, settings[name], data) for name in ("must_link", "cannot_link"))
     blocks = _blocks(must, data.space.n)
@@ -161,7 +148,7 @@ def _best_start(
     "no partition exists.",
     quadratic=True,  # linear in fact, but slow enough to be sampled
     refits=False,
-    options=(MUST_LINK, CANNOT_LINK),
+    options=options_named("must_link", "cannot_link"),
     bind=_bind,
 )
 def constrained_kmeans(

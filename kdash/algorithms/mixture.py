@@ -3,19 +3,12 @@
 import numpy as np
 
 from kdash.algorithms.kmeans import kmeans
-from kdash.algorithms.mixture_model import FORMS, Frame, Mixture, frame_of, indicators, run_em
+from kdash.algorithms.mixture_model import Frame, Mixture, frame_of, indicators, run_em
+from kdash.core.options import options_named
 from kdash.core.records import Fit
-from kdash.core.registry import Option, algorithm
+from kdash.core.registry import algorithm
 from kdash.core.space import Space
 
-COVARIANCE = Option(
-    "covariance",
-    "full",
-    "Covariance",
-    "Each mixture component has its own ellipsoid (full), a shared one (tied), "
-    "one along the columns (diag) or a ball (spherical).",
-    choices=tuple(FORMS),
-)
 # Starts are ranked after a short run, and only the best is finished (Biernacki et al. 2003).
 _TRIAL_STEPS = 10
 
@@ -27,7 +20,7 @@ _TRIAL_STEPS = 10
     misleads="Components are not always clusters: one skewed or flat group takes several.",
     checked="R mclust",
     gives="likelihood",
-    options=(COVARIANCE,),
+    options=options_named("covariance"),
 )
 def mixture(space: Space, k_max: int, seed: int, *, covariance: str = "full") -> Fit:
     frame = frame_of(space.X, covariance)

@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kdash.algorithms.label_codes import given_codes
-from kdash.algorithms.shared import filed, one_cluster
+from kdash.algorithms.shared import filed
+from kdash.core.algorithm import Algorithm, Settings
 from kdash.core.keys import content_key
-from kdash.core.numbering import by_size, count_clusters
+from kdash.core.labels import by_size, count_clusters, one_cluster
+from kdash.core.options import MAX_K
 from kdash.core.records import NOISE, Fit
-from kdash.core.registry import Algorithm
 from kdash.core.space import Space
-from kdash.core.spec import MAX_K
+from kdash.core.text import quoted
 from kdash.data import Dataset
-from kdash.data.roles import with_role
-from kdash.data.wording import quoted
+from kdash.data.preparation.labels import given_codes
 from kdash.errors import DataError
+
+MAX_SOLUTIONS = 30  # in one file
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,53 +101,14 @@ def _algorithm(solutions: list[Solution]) -> Algorithm:
     )
 
 
-def _bind(solutions: list[Solution], settings: Mapping[str, Any], data: Dataset) -> dict[str, Any]:
-    aligned = [_aligned(solution, data) for solution in solutions]
-    return {
-        "marks": np.column_stack([codes[data.rows] for codes, _ in aligned]),
-        "sources": [
-            quoted(solution.name) + how
-            for solution, (_, how) in zip(solutions, aligned, strict=True)
-        ],
-    }
-
-
-def _aligned(solution: Solution, data: Dataset) -> tuple[np.ndarray, str]:
-    """The codes in the order of the table's rows, and how they were matched if not by position."""
-    own, codes, name = solution.index, solution.codes, quoted(solution.name)
-    if own is not None and own.is_unique:
-        for by, rows in _row_names(own, data).items():
-            where = own.get_indexer(rows) if own.nlevels == rows.nlevels else np.full(len(rows), -1)
-            shared = len(np.unique(where[where >= 0]))
-            # Row numbers that merely overlap, as in a file of the wrong length, name nothing.
-            covers = shared == len(rows) and not (_counts_up(own) and _counts_up(rows))
-            if covers or (shared == len(own) and not _counts_up(own)):
-                return np.append(codes, NOISE)[where], f", matched to rows by {by}"
-            if shared and not _counts_up(own) and not _counts_up(rows):
-                raise DataError(
-                    f"By {by}, only {shared:,} of the {len(own):,} rows of the labels {name} are "
-                    "in the data."
-                )
-    if len(codes) != len(data.table):
-        raise DataError(
-            f"The labels {name} have {len(codes):,} rows, and the data {len(data.table):,}."
-        )
-    return codes, ""
-
-
-def _row_names(own: pd.Index, data: Dataset) -> dict[str, pd.Index]:
-    """What the labels' index may refer to, the likeliest first."""
-    table, columns = data.table, []
-    if own.name is not None and own.name in table.columns:
-        columns = [own.name]
-    elif _counts_up(table.index) and not _counts_up(own) and data.options.cluster == "rows":
-        columns = with_role(data.roles, "name")
-    by_column = {f"the column {quoted(column)}": pd.Index(table[column]) for column in columns}
-    return {**by_column, "index": table.index}
-
-
-def _counts_up(index: pd.Index) -> bool:
-    return index.equals(pd.RangeIndex(len(index)))
+def _bind(solutions: list[Solution], settings: Settings, data: Dataset) -> dict[str, object]:
+    marks, sources = [], []
+    for solution in solutions:
+        name = quoted(solution.name)
+        where, by = data.align(solution.index, len(solution.codes), f"The labels {name}")
+        marks.append(np.append(solution.codes, NOISE)[where][data.rows])
+        sources.append(f"{name}, matched to rows by {by}" if by else name)
+    return {"marks": np.column_stack(marks), "sources": sources}
 
 
 def _file_solutions(
@@ -163,4 +125,24 @@ def _file_solutions(
         else:
             notes.append(f"k = {k} is {source}.")
     fit = filed([*partitions, one_cluster(space.n)], k_max, "No labels were given.")
-    return replace(fit, notes=tuple(notes), reach=max(ks))
+    return replace(fit, notes=tuple(notes), own_k=max(ks))
+
+
+def from_table(table: pd.DataFrame, data: Dataset) -> list[Algorithm]:
+    """An algorithm per column of labels, or one for a series of them with a column per k."""
+    # A table that was saved with its labels also holds what was clustered, and a confidence.
+    clustered = set(data.columns)
+    kept = [c for c, cells in table.items() if c not in clustered and not _has_fractions(cells)]
+    solutions = read_solutions(table[kept])
+    if len(solutions) > MAX_SOLUTIONS:
+        raise DataError(
+            f"It has {len(solutions):,} columns of labels; the most is {MAX_SOLUTIONS}."
+        )
+    _bind(solutions, {}, data)  # refuses labels that do not fit the rows
+    algorithms = from_solutions(solutions)
+    is_series = len(algorithms) == 1 and not set(kept) & set(data.table.columns)
+    return algorithms if is_series else [_algorithm([solution]) for solution in solutions]
+
+
+def _has_fractions(cells: pd.Series) -> bool:
+    return cells.dtype.kind == "f" and bool((cells.dropna() % 1 != 0).any())

@@ -6,16 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from kdash.core.keys import generator
-from kdash.core.numbering import by_size, count_clusters
+from kdash.core.labels import by_size, count_clusters
 from kdash.core.records import NOISE, Fit
 from kdash.core.space import Space
-from kdash.data.wording import counted
+from kdash.core.text import counted
 
-_BLOCK_ROWS = 1_000
-
-
-def one_cluster(n: int) -> np.ndarray:
-    return np.zeros(n, dtype=np.int32)
+_BLOCK_ROWS = 512
 
 
 def described(labels: np.ndarray) -> str:
@@ -53,12 +49,17 @@ def draw_rows(space: Space, size: int, seed: int) -> np.ndarray:
     return np.sort(generator(seed, "algorithm's rows").choice(space.n, size, replace=False))
 
 
+def closest(space: Space, rows: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """For each of the rows, which of those in `among` is nearest, under the space's own metric."""
+    blocks = np.array_split(rows, 1 + len(rows) // _BLOCK_ROWS)
+    return np.concatenate([space.distances(block, among).argmin(axis=1) for block in blocks])
+
+
 def nearest_of(space: Space, rows: np.ndarray) -> np.ndarray:
-    """For each row of the space, which of `rows` is nearest. Each of those gets itself."""
-    blocks = np.array_split(np.arange(space.n), 1 + space.n // _BLOCK_ROWS)
-    nearest = np.concatenate([space.distances(block, rows).argmin(axis=1) for block in blocks])
+    """The same for all rows of the space. Each of `rows` gets itself."""
+    nearest = closest(space, np.arange(space.n), rows).astype(np.int32)
     nearest[rows] = np.arange(len(rows))
-    return nearest.astype(np.int32)
+    return nearest
 
 
 def on_at_most(size: int, space: Space, seed: int, fit: Callable[[Space], Fit]) -> Fit:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kdash.algorithms.shared import as_asked
+from kdash.core.pca import principal_axes
 from kdash.core.records import Fit
 from kdash.core.registry import algorithm
 from kdash.core.space import Space
@@ -21,7 +22,7 @@ _LAST_WIDTH = 0.1
 )
 def som(space: Space, k_max: int, seed: int) -> Fit:
     X = np.ascontiguousarray(space.X - space.X.mean(axis=0))
-    axis = np.linalg.svd(X, full_matrices=False)[2][0]
+    axis = principal_axes(X)[1][:, 0]
     along = X @ axis
     answers: dict[int, np.ndarray | str] = {}
     for k in range(1, k_max + 1):

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.linalg import eigh
 
-from kdash.algorithms.shared import as_asked, on_at_most, one_cluster
+from kdash.algorithms.shared import as_asked, on_at_most
+from kdash.core.labels import one_cluster
 from kdash.core.records import Fit
 from kdash.core.registry import algorithm
 from kdash.core.space import Space

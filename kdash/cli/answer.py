@@ -1,29 +1,33 @@
-"""A Result for people and for programs."""
+"""A Result, and the registry, for people and for programs."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
+import kdash.criteria  # noqa: F401  (fills the registry)
 from kdash.cli.terminal import pairs, plain, show
-from kdash.core.agreement import MEASURES
+from kdash.core.algorithm import ALGORITHMS, Algorithm
+from kdash.core.labels import adjusted_rand, cluster_sizes
 from kdash.core.records import NOISE
-from kdash.core.registry import CRITERIA
-from kdash.data.wording import counted, listed
-from kdash.engine.result import Result
+from kdash.core.registry import CRITERIA, by_family
+from kdash.core.text import counted, listed
+from kdash.diagnostics.tables import pick_table
+from kdash.engine.analysis import analysis_of
+from kdash.errors import unknown_name
+from kdash.result import Result
 
 _CONFIDENCE_STYLES = {"high": "green", "medium": "yellow", "low": "red"}
 
 
-def as_document(result: Result, changes: list[str]) -> dict[str, Any]:
+def as_document(result: Result, changes: list[str]) -> dict[str, object]:
     """`changes` are what the labelled file has otherwise than the input."""
-    sizes, unassigned = _sizes(result)
-    document = {
+    analysis, (sizes, unassigned) = analysis_of(result), _sizes(result)
+    document: dict[str, object] = {
         "k": int(result.k),
-        "at_least": bool(result.verdict.at_least),
+        "at_least": bool(analysis.verdict.at_least),
         "confidence": result.confidence,
         "reason": result.reason,
         "algorithm": result.algorithm,
@@ -31,21 +35,12 @@ def as_document(result: Result, changes: list[str]) -> dict[str, Any]:
         "unassigned": unassigned,
         "alternatives": [
             {"k": int(other.k), "algorithm": other.algorithm, "reason": other.reason}
-            for other in result.verdict.alternatives
+            for other in analysis.verdict.alternatives
         ],
         "rows": len(result.dataset.table),
         "columns": [str(column) for column in result.columns],
         "notes": [*result.notes, *changes],
-        "picks": [
-            {
-                "algorithm": score.algorithm,
-                "criterion": score.criterion,
-                "k": None if score.pick.k is None else int(score.pick.k),
-                "status": score.pick.status,
-                "reason": score.pick.reason,
-            }
-            for score in result.scores
-        ],
+        "picks": pick_table(analysis.scores).to_dict("records"),
     }
     agreement = _agreement(result)
     return document if agreement is None else {**document, "adjusted_rand": agreement}
@@ -53,11 +48,13 @@ def as_document(result: Result, changes: list[str]) -> dict[str, Any]:
 
 def show_answer(result: Result, labels: Path | None, changes: list[str]) -> None:
     confidence = f"{result.confidence} confidence", _CONFIDENCE_STYLES[result.confidence]
-    show(Text.assemble(plain(result.verdict.headline, "bold"), ", ", confidence))
+    show(Text.assemble(plain(analysis_of(result).verdict.headline, "bold"), ", ", confidence))
     show(plain(result.reason))
     sections = {
         "": _facts(result, labels, changes),
-        "Also defensible": pairs([(f"k = {a.k}", a.reason) for a in result.verdict.alternatives]),
+        "Also defensible": pairs(
+            [(f"k = {a.k}", a.reason) for a in analysis_of(result).verdict.alternatives]
+        ),
         "What single methods pick": _picks(result),
         "Notes": pairs([("-", note) for note in result.notes]),
     }
@@ -68,7 +65,7 @@ def show_answer(result: Result, labels: Path | None, changes: list[str]) -> None
 
 def _sizes(result: Result) -> tuple[list[int], int]:
     labels = result.labels.to_numpy()
-    return np.bincount(labels[labels != NOISE]).tolist(), int(np.sum(labels == NOISE))
+    return cluster_sizes(labels).tolist(), int(np.sum(labels == NOISE))
 
 
 def _agreement(result: Result) -> float | None:
@@ -76,7 +73,7 @@ def _agreement(result: Result) -> float | None:
     labels = result.labels.to_numpy()[result.dataset.rows]
     if truth is None or np.sum((truth != NOISE) & (labels != NOISE)) < 2:
         return None
-    value = float(MEASURES["adjusted_rand"](labels, truth))
+    value = float(adjusted_rand(labels, truth))
     return value if np.isfinite(value) else None
 
 
@@ -99,7 +96,7 @@ def _picks(result: Result) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
     for heading in ("Criterion", "Algorithm", "k", "Why"):
         table.add_column(heading, justify="right" if heading == "k" else "left", overflow="fold")
-    for score in result.scores:
+    for score in analysis_of(result).scores:
         k = score.pick.k
         table.add_row(
             plain(CRITERIA[score.criterion].label),
@@ -108,3 +105,36 @@ def _picks(result: Result) -> Table:
             plain(score.pick.reason, "dim" if k is None else ""),
         )
     return table
+
+
+def list_methods() -> None:
+    groups = {"Algorithms": [(a.name, a.label) for a in ALGORITHMS.values()]}
+    for family, criteria in by_family().items():
+        groups[f"Criteria: {family}"] = [
+            (c.name, c.label + (" *" if c.answers_one else "")) for c in criteria
+        ]
+    width = max(map(len, [*ALGORITHMS, *CRITERIA]))
+    for title, rows in groups.items():
+        show(plain(title, "bold"))
+        show(pairs([(f"  {name:{width}}", label) for name, label in rows], "cyan"), "")
+    show("* Can answer that there are no clusters.")
+    show("Pass names to --algorithms and --criteria. `kdash methods NAME` explains one.")
+
+
+def explain(name: str) -> None:
+    method = ALGORITHMS.get(name) or CRITERIA.get(name)
+    if method is None:
+        raise unknown_name("method", name, [*ALGORITHMS, *CRITERIA])
+    if isinstance(method, Algorithm):
+        facts = [("What", method.summary)]
+    else:
+        facts = [("Formula", method.formula), ("Rule", method.reading), ("In R", method.versus_r)]
+    flags = [f"--{o.name.replace('_', '-')}" for o in method.options if o.choices or o.bounds]
+    facts += [
+        ("Beware", method.misleads),
+        ("Settings", ", ".join(flags)),
+        ("Source", method.cite),
+        ("Checked", f"against {method.checked}" if method.checked else ""),
+    ]
+    show(plain(method.label, "bold"))
+    show(pairs([fact for fact in facts if fact[1]]))

@@ -3,7 +3,7 @@
 import inspect
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,7 +16,7 @@ from kdash.cli.terminal import plain, progress_bar, show
 from kdash.errors import DataError
 
 if TYPE_CHECKING:
-    from kdash.engine.result import Result
+    from kdash.result import Result
 
 _FILE_HELP = "CSV or other text, Excel, ODS, Parquet, .npy or sparse .npz; may be compressed."
 File = Annotated[Path, typer.Argument(metavar="FILE", help=_FILE_HELP, readable=False)]
@@ -40,7 +40,7 @@ def application(asked: str) -> typer.Typer:
 
 def _with_flags(command: Callable[..., None], shared: bool) -> Callable[..., None]:
     @wraps(command)
-    def extended(**given: Any) -> None:
+    def extended(**given: object) -> None:
         command(**given)
 
     declared = inspect.signature(command).parameters.values()
@@ -80,7 +80,7 @@ def choose(
     """Say how many clusters a table has, and why."""
     from kdash.cli.answer import as_document, show_answer
     from kdash.data.export import labels_format, write_labels
-    from kdash.data.targets import check_target
+    from kdash.data.writers import check_target
 
     if labels is not None:
         labels_format(check_target(labels, file, flags["solutions"]))
@@ -108,17 +108,19 @@ def report(
     **flags: Any,
 ) -> None:
     """Write the answer and its evidence as one HTML file."""
-    from kdash.data.targets import check_target
+    from kdash.core.text import sentences
+    from kdash.data.writers import check_target
+    from kdash.engine.analysis import analysis_of
 
     target = check_target(output, file, flags["solutions"])
     result = _analysed(file, flags)
     with orderly_interrupt():
         result.report(target, rows=rows)
-    answer = f"{result.verdict.headline}, {result.confidence} confidence."
-    show(plain(" ".join(filter(None, [answer, result.dataset.caveat, f"Wrote {output}."]))))
+    answer = f"{analysis_of(result).verdict.headline}, {result.confidence} confidence."
+    show(plain(sentences(answer, result.dataset.caveat, f"Wrote {output}.")))
 
 
-def _access(name: str, metavar: str, text: str, secret: bool = False) -> Any:
+def _access(name: str, metavar: str, text: str, secret: bool = False) -> object:
     """Secrets can come from the environment, where other users of the machine cannot see them."""
     variable = f"KDASH_{name.upper().replace('-', '_')}" if secret else None
     return typer.Option(
@@ -157,7 +159,7 @@ def serve(
         str | None, _access("cookie-secret", "TEXT", "Keeps logins valid across restarts.", True)
     ] = None,
     *,
-    pages: Any = None,
+    pages: Mapping[str, Callable[[], object]] | None = None,
     **flags: Any,
 ) -> None:
     """Open the dashboard."""
@@ -175,10 +177,10 @@ def serve(
     }
 
     from kdash.cli.options import keywords
-    from kdash.ui import server
+    from kdash.ui import explorer
 
     with keywords(flags) as options:
-        server.serve(
+        explorer.serve(
             file, options, pages=pages, port=port, address=address, show=not no_browser, **access
         )
 
@@ -197,7 +199,7 @@ def methods(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Explain this one.")] = None,
 ) -> None:
     """List the algorithms and criteria, or explain one."""
-    from kdash.cli.methods import explain, list_methods
+    from kdash.cli.answer import explain, list_methods
 
     if name is None:
         list_methods()
@@ -208,10 +210,12 @@ def methods(
 def _analysed(file: Path, flags: dict[str, Any]) -> "Result":
     from kdash.cli.options import keywords
     from kdash.data import prepare
-    from kdash.engine.analysis import run
     from kdash.engine.options import split_options
+    from kdash.engine.run import run
     from kdash.engine.runner import Runner
+    from kdash.result import Result
 
     with progress_bar(f"Reading {file.name}") as follow, keywords(flags) as options:
         data_options, spec, run_options = split_options(options)
-        return run(prepare(file, data_options), spec, Runner(**run_options, on_progress=follow))
+        runner = Runner(**run_options, on_progress=follow)
+        return Result(run(prepare(file, data_options), spec, runner))

@@ -2,84 +2,71 @@
 
 import csv
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-import kdash.engine.options  # noqa: F401  (fills the registry)
-from kdash.core.registry import OPTIONS, Option
-from kdash.core.spec import Spec
+import kdash.criteria  # noqa: F401  (fills the registry)
+from kdash.core.options import (
+    OPTIONS,
+    ColumnOptions,
+    Option,
+    PreparationOptions,
+    ReadingOptions,
+    RunOptions,
+    SearchOptions,
+)
+from kdash.core.text import first_line, sentences
 from kdash.data import read
-from kdash.data.options import CHOICES, ROLES
-from kdash.data.wording import first_line
 from kdash.errors import DataError
 
 _CONNECT_SECONDS = 10
-_METAVARS: dict[Any, str] = {int: "N", float: "X", Path: "FILE"}
 _NAMES = list[str]  # given with commas between, or by repeating the flag
-
-# By panel of the help: name, type, what stands for the value, help.
-_FLAGS: dict[str, list[tuple[str, Any, str, str]]] = {
-    "Reading": [
-        ("sheet", str, "NAME", "The sheet of a workbook."),
-        ("header", bool, "", "Whether the table starts with column names. Guessed by default."),
-        ("decimal", str, "MARK", "The decimal mark, '.' or ','. Guessed by default."),
-        ("encoding", str, "NAME", "For text that is neither Unicode nor Western Windows."),
-    ],
-    "Columns": [
-        ("columns", _NAMES, "A,B", "Cluster only these."),
-        ("ignore", _NAMES, "A,B", "Leave these out."),
-        ("role", _NAMES, "A=ROLE", f"Overrule a guess with one of: {', '.join(ROLES)}."),
-        ("truth", str, "NAME", "A column of known classes to compare with."),
-        ("annotation", str, "NAME", "A column that the clusters should agree with."),
-    ],
-    "Preparation": [
-        ("scale", str, "HOW", "How to scale the columns: {}."),
-        ("log", bool, "", "Take logarithms first."),
-        ("missing", str, "HOW", "What to do with rows that have empty cells: {}."),
-        ("transform", str, "HOW", "Rotate correlated columns: {}."),
-        ("components", int, "", "How many principal components to keep."),
-        ("metric", str, "NAME", "The distance: {}."),
-        ("cluster", str, "WHAT", "What to cluster: {}."),
-    ],
-    "Methods": [
-        ("k_min", int, "", "The smallest k to consider."),
-        ("k_max", int, "", "The largest k to consider. By default the range widens as needed."),
-        ("algorithms", _NAMES, "A,B", "Run only these; see `kdash methods`."),
-        ("criteria", _NAMES, "A,B", "Compute only these, or 'all'; see `kdash methods`."),
-        ("solutions", Path, "", "Judge labels made elsewhere: a column for each solution."),
-        ("references", int, "", f"Data sets without clusters to compare with ({Spec.references})."),
-        ("resamples", int, "", f"Resamples for the stability criteria ({Spec.resamples})."),
-        ("seed", int, "", f"Fixes everything random ({Spec.seed})."),
-        ("max_rows", int, "", f"Slow methods use a sample of so many rows ({Spec.max_rows:,})."),
-    ],
-    "Running": [
-        ("n_jobs", int, "", "Threads to use. By default one for each core."),
-        ("cache", Path, "FOLDER", "Keep computed work here, for later runs."),
-        ("scheduler", str, "ADDRESS", "Spread the work over a Dask cluster."),
-    ],
+_PANELS = {
+    "Reading": ReadingOptions,
+    "Columns": ColumnOptions,
+    "Preparation": PreparationOptions,
+    "Methods": SearchOptions,
+    "Running": RunOptions,
 }
+_ENTRIES: dict[str | None, tuple[type, str | None]] = {
+    "switch": (bool, None),
+    "text": (str, "NAME"),
+    "names": (_NAMES, "A,B"),
+    "folder": (Path, "FOLDER"),
+    "number": (int, "N"),
+}
+# Flags that stand for keywords which take Python objects: name, type, value, help and panel.
+_OWN = (
+    ("ignore", _NAMES, "A,B", "Leave these out.", "Columns"),
+    ("role", _NAMES, "A=ROLE", OPTIONS["roles"].help, "Columns"),
+    ("solutions", Path, "FILE", "Judge labels made elsewhere: a column for each.", "Methods"),
+    ("scheduler", str, "ADDRESS", "Spread the work over a Dask cluster.", "Running"),
+)
 
 
 def parameters() -> list[Parameter]:
     """What to add to a command's signature. A flag that is not given arrives as None."""
-    found = [
-        _parameter(name, kind, metavar, text.format(", ".join(CHOICES.get(name, ()))), panel)
-        for panel, flags in _FLAGS.items()
-        for name, kind, metavar, text in flags
+    panels = {name: panel for panel, group in _PANELS.items() for name in group.__annotations__}
+    flags = [
+        (option.name, *_kind(option), _help(option), panels.get(option.name, "Settings of methods"))
+        for option in OPTIONS.values()
+        if option.choices or option.bounds or option.entry
     ]
-    return found + [_of_method(o) for o in OPTIONS.values() if o.choices or o.bounds]
+    order = [*_PANELS, "Settings of methods"]
+    return [_parameter(*flag) for flag in sorted([*flags, *_OWN], key=lambda f: order.index(f[-1]))]
 
 
-def _parameter(name: str, kind: Any, metavar: str, text: str, panel: str) -> Parameter:
-    flag = f"--{name.replace('_', '-')}"
+def _parameter(name: str, kind: type, metavar: str | None, text: str, panel: str) -> Parameter:
+    flag = name.replace("_", "-")
+    undecided = kind is bool and OPTIONS[name].default is None
     option = typer.Option(
-        "--header/--no-header" if name == "header" else flag,
+        f"--{flag}/--no-{flag}" if undecided else f"--{flag}",
         help=text,
-        metavar=metavar or _METAVARS.get(kind),
+        metavar=metavar,
         rich_help_panel=panel,
         show_default=False,
     )
@@ -87,18 +74,20 @@ def _parameter(name: str, kind: Any, metavar: str, text: str, panel: str) -> Par
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-def _of_method(option: Option) -> Parameter:
-    text = option.help
-    if option.choices:
-        text += f" One of: {', '.join(map(str, option.choices))}."
-    if option.default is not None:
-        text += f" Default: {option.default}."
-    kind = float if option.default is None else type(option.default)
-    return _parameter(option.name, kind, "NAME" if kind is str else "", text, "Settings of methods")
+def _kind(option: Option) -> tuple[type, str | None]:
+    if option.entry:
+        return _ENTRIES[option.entry]
+    return (int, "N") if option.takes(int) else (str, "NAME") if option.choices else (float, "X")
+
+
+def _help(option: Option) -> str:
+    choices = f"One of: {', '.join(map(repr, option.choices))}." if option.choices else ""
+    stated = option.default is not None and option.entry != "switch"
+    return sentences(option.help, choices, f"Default: {option.default}." if stated else "")
 
 
 @contextmanager
-def keywords(flags: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def keywords(flags: dict[str, Any]) -> Iterator[dict[str, object]]:
     """The keywords of `analyze` that the flags stand for, while any Dask connection is open."""
     given = {name: value for name, value in flags.items() if value is not None}
     for name in {"columns", "ignore", "algorithms", "criteria"} & set(given):
@@ -129,7 +118,7 @@ def _role(text: str) -> tuple[str, str]:
     return column, role
 
 
-def _connect(address: str) -> Any:
+def _connect(address: str) -> AbstractContextManager[object]:
     try:
         from distributed import Client
     except ImportError:

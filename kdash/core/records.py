@@ -1,11 +1,13 @@
-"""What algorithms, criteria and rules hand on."""
+"""What algorithms, criteria and rules hand on, and the tasks that they run."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 
 NOISE = -1
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,7 @@ class Fit:
     models: dict[int, Any] = field(default_factory=dict)
     holes: dict[int, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    reach: int = 0  # a k that the algorithm settles on by itself, to which an open range widens
+    own_k: int = 0  # one that the algorithm settles on by itself, to which an open range widens
 
     @property
     def ks(self) -> np.ndarray:
@@ -79,3 +81,31 @@ class Score:
     criterion: str
     curve: Curve | None
     pick: Pick
+
+
+class Tasks(Protocol):
+    """Runs tasks: cached, in parallel, with progress and cancellation.
+
+    A task is a short, pure, module-level function. Its arguments must have a content key, and its
+    result be made of arrays, numbers, strings, containers and kdash's dataclasses. It may run in
+    another process, never starts tasks itself, and its result must not be changed.
+    """
+
+    def map(
+        self, label: str, task: Callable[..., T], arguments: Iterable[tuple[object, ...]]
+    ) -> list[T]: ...
+
+    def call(self, label: str, task: Callable[..., T], *arguments: object) -> T: ...
+
+
+class _Inline:
+    def map(
+        self, label: str, task: Callable[..., T], arguments: Iterable[tuple[object, ...]]
+    ) -> list[T]:
+        return [task(*call) for call in arguments]
+
+    def call(self, label: str, task: Callable[..., T], *arguments: object) -> T:
+        return task(*arguments)
+
+
+INLINE: Tasks = _Inline()  # for work that is itself a task

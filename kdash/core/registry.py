@@ -1,23 +1,17 @@
 """Methods are declared once, here; controls, help texts, the manual and tests read the tables."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
-from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
 
-from kdash.core.fingerprint import fingerprint
-from kdash.core.keys import content_key
+from kdash.core.algorithm import ALGORITHMS, Algorithm, Output
+from kdash.core.options import OPTIONS, Option
 from kdash.core.records import Curve, Fit, Pick
-from kdash.core.space import Space
-from kdash.errors import DataError, unknown_name
+from kdash.core.study import Spec, Sweep
 
-if TYPE_CHECKING:
-    from kdash.core.spec import Spec
-    from kdash.core.study import Sweep
-
-Family = Literal[
+# In the order in which they are shown. Criteria of one family share a vote.
+FAMILIES = (
     "Variance",
     "Cohesion and separation",
     "Hierarchies and splits",
@@ -26,121 +20,163 @@ Family = Literal[
     "Starting centres",
     "Known classes",
     "The user's view",
-]
-Output = Literal["partitions", "tree", "likelihood"]
-Rule = Callable[[Curve, "Spec"], Pick]
-
-
-@dataclass(frozen=True)
-class Option:
-    """A keyword of `analyze` that belongs to a method.
-
-    One with `choices` or `bounds` also gets a control; any other is for the library alone.
-    """
-
-    name: str
-    default: Any
-    label: str
-    help: str
-    choices: tuple[Any, ...] = ()
-    bounds: tuple[float, float] | None = None
-    of_table: bool = False  # names the rows or columns of one table, or is in its units
-
-    def checked(self, value: Any) -> Any:
-        if self.choices and value not in self.choices:
-            raise unknown_name(self.name, value, map(str, self.choices))
-        if self.bounds is None or (value is None and self.default is None):
-            return value
-        low, high = self.bounds
-        if not (isinstance(value, Real) and low <= float(value) <= high):
-            span = f"of at least {low:g}" if math.isinf(high) else f"from {low:g} to {high:g}"
-            raise DataError(f"{self.name} must be a number {span}, not {value!r}.")
-        return value
-
-
-@dataclass(frozen=True, eq=False)
-class Algorithm:
-    """A way to partition a space at every k from 1 to k_max."""
-
-    name: str
-    label: str
-    function: Callable[..., Fit]  # (space, k_max, seed, **settings)
-    summary: str
-    cite: str = ""
-    misleads: str = ""
-    checked: str = ""  # the other implementation it was checked against, if any
-    gives: Output = "partitions"
-    uses_distances: bool = False  # honours the metric, instead of working on coordinates
-    quadratic: bool = False  # in rows, so that a large table is sampled
-    refits: bool = True  # False if tied to these very rows: no references, no resamples
-    options: tuple[Option, ...] = ()
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    identity: str = ""  # of one that is not registered; tells apart those that share a name
-    # For settings that refer to the user's rows or units: (settings, Dataset) -> new settings.
-    # One named "marks" holds integers, a row for each of the Dataset's, and follows the sample.
-    bind: Callable[..., dict[str, Any]] | None = None
-
-    @cached_property
-    def key(self) -> str:
-        """Each sweep has a copy of its own, and so reads the code and its globals afresh."""
-        return content_key(self.name, self.identity or fingerprint(self.function), self.settings)
-
-    def fit(self, space: Space, k_max: int, seed: int) -> Fit:
-        return self.function(space, min(k_max, space.distinct), seed, **self.settings)
+)
+Rule = Callable[[Curve, Spec], Pick]
+Basis = Literal["data", "other algorithms", "truth", "user"]
+_Curve = TypeVar("_Curve", bound=Callable[[Sweep], Curve])
+_Function = TypeVar("_Function", bound=Callable[..., Fit])
 
 
 @dataclass(frozen=True, eq=False)
 class Criterion:
-    """A curve over k and, apart from it, the rule that reads it."""
+    """A curve over k and, apart from it, the rule that reads it. See `criterion` for its fields."""
 
     name: str
-    curve: Callable[["Sweep"], Curve]
+    curve: Callable[[Sweep], Curve]
     rule: Rule
     label: str
-    family: Family
+    family: str
     formula: str
-    reading: str  # the rule in words: how to read the curve
+    reading: str
     misleads: str
     cite: str
     answers_one: bool = False
-    best: Literal["high", "low"] | None = None  # set if algorithms can be ranked by it at one k
+    best: Literal["high", "low"] | None = None
+    ranks_models: bool = False
+    judges_by: Basis = "data"
     versus_r: str = ""
-    checked: str = ""  # the other implementation it was checked against, if any
+    checked: str = ""
     needs: Output = "partitions"
-    tied_to: str | None = None  # the one algorithm it is defined for
-    quadratic: bool = False  # in rows, so that a large table is sampled
-    refits: bool = False  # reruns the algorithm on references or resamples: slow, so it runs last
+    tied_to: str | None = None
+    quadratic: bool = False
+    refits: bool = False
     options: tuple[Option, ...] = ()
 
 
-ALGORITHMS: dict[str, Algorithm] = {}
 CRITERIA: dict[str, Criterion] = {}
-OPTIONS: dict[str, Option] = {}
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def register(method: Algorithm | Criterion) -> None:
-    table: dict[str, Any] = ALGORITHMS if isinstance(method, Algorithm) else CRITERIA
-    table[method.name] = method
+    if isinstance(method, Algorithm):
+        ALGORITHMS[method.name] = method
+    else:
+        CRITERIA[method.name] = method
     OPTIONS.update({option.name: option for option in method.options})
 
 
-def algorithm(**declaration: Any) -> Callable[[_Function], _Function]:
-    """Declare the decorated function as the Algorithm of its name."""
+def by_family() -> dict[str, list[Criterion]]:
+    """The criteria under their headings, with any that a user made up last."""
+    families = dict.fromkeys([*FAMILIES, *(each.family for each in CRITERIA.values())])
+    return {name: [c for c in CRITERIA.values() if c.family == name] for name in families}
+
+
+def algorithm(
+    *,
+    label: str,
+    summary: str,
+    cite: str = "",
+    misleads: str = "",
+    checked: str = "",
+    gives: Output = "partitions",
+    uses_distances: bool = False,
+    quadratic: bool = False,
+    refits: bool = True,
+    rerun_rows: float = math.inf,
+    takes_tasks: bool = False,
+    options: tuple[Option, ...] = (),
+    bind: Callable[..., dict[str, Any]] | None = None,
+) -> Callable[[_Function], _Function]:
+    """Declare a function of (space, k_max, seed) as the algorithm of its name.
+
+    It returns a `Fit`. The keywords are the fields of `Algorithm`, and are explained there.
+    """
+    fields = dict(locals())
 
     def declare(function: _Function) -> _Function:
-        register(Algorithm(name=function.__name__, function=function, **declaration))
+        register(Algorithm(name=function.__name__, function=function, **fields))
         return function
 
     return declare
 
 
-def criterion(**declaration: Any) -> Callable[[_Function], _Function]:
-    """Declare the decorated function as the curve of the Criterion of its name."""
+def criterion(
+    *,
+    label: str,
+    family: str,
+    formula: str,
+    reading: str,
+    misleads: str,
+    cite: str,
+    rule: Rule,
+    answers_one: bool = False,
+    best: Literal["high", "low"] | None = None,
+    ranks_models: bool = False,
+    judges_by: Basis = "data",
+    versus_r: str = "",
+    checked: str = "",
+    needs: Output = "partitions",
+    tied_to: str | None = None,
+    quadratic: bool = False,
+    refits: bool = False,
+    options: tuple[Option, ...] = (),
+) -> Callable[[_Curve], _Curve]:
+    """Declare a function from a `Sweep` to a `Curve` as the criterion of its name.
 
-    def declare(function: _Function) -> _Function:
-        register(Criterion(name=function.__name__, curve=function, **declaration))
+    Parameters
+    ----------
+    label, formula, reading, misleads, cite : str
+        For people: its name, what it measures, its rule in words, its weakness and its source.
+    family : str
+        Its heading, usually one of `FAMILIES`.
+    rule : callable
+        From the curve and the `Spec` to a `Pick`.
+    answers_one : bool, default=False
+        Whether it can say that there are no clusters.
+    best : {"high", "low"}, optional
+        The better end of its scale, if it can rank algorithms at one k.
+    ranks_models : bool, default=False
+        Whether a lower value means a better mixture, whatever the form of its covariances.
+    judges_by : {"data", "other algorithms", "truth", "user"}, default="data"
+        What it holds a partition against.
+    versus_r, checked : str, optional
+        How it differs from R's, and the other implementation that it was tested against.
+    needs : {"partitions", "tree", "likelihood"}, default="partitions"
+        What the algorithm must give.
+    tied_to : str, optional
+        The one algorithm that it is defined for.
+    quadratic : bool, default=False
+        Whether it compares all pairs of rows, so that a large table must be sampled.
+    refits : bool, default=False
+        Whether it reruns the algorithm on references or resamples. Such criteria run last.
+    options : tuple of Option, optional
+        The keywords of `analyze` that it reads, as `spec[name]`.
+
+    Returns
+    -------
+    callable
+        A decorator, which leaves the function as it is.
+
+    Examples
+    --------
+    >>> import kdash
+    >>> from kdash.core.records import Curve
+    >>> from kdash.criteria.rules import lowest
+    >>> from kdash.evidence.scatter import scatter
+    >>> @criterion(
+    ...     label="Marriott", family="Variance", formula="k² W_k", reading="The minimum.",
+    ...     misleads="Assumes two columns.", cite="After Marriott (1971)", rule=lowest,
+    ... )
+    ... def marriott(sweep):
+    ...     w = scatter(sweep)
+    ...     return Curve(w.k, w.k**2 * w.within)
+    >>> kdash.analyze(kdash.example("faithful"), criteria="marriott").k
+    2
+    >>> del CRITERIA["marriott"]
+    """
+    fields = dict(locals())
+
+    def declare(function: _Curve) -> _Curve:
+        register(Criterion(name=function.__name__, curve=function, **fields))
         return function
 
     return declare

@@ -1,13 +1,15 @@
 """The numbers that algorithms and criteria see."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from kdash.core.keys import content_key
 
+Axes = Literal["fixed", "rescalable", "derived"]
 # Gower features are encoded so that their Manhattan distance is Gower's.
 _SCIPY_METRIC = {"manhattan": "cityblock", "gower": "cityblock"}
 
@@ -19,11 +21,16 @@ class Space:
     `X` is always there: (n, p), float64, finite. Under the Euclidean metric it is the prepared
     data. Under any other it is an embedding, for the methods that need means, and `source` holds
     what the true dissimilarities come from: features, or the square matrix if "precomputed".
+
+    `axes` says what the columns of `X` are: the table's, with a scaling that the user "fixed" or
+    left "rescalable", or else "derived" from them, as components and embeddings are.
     """
 
     X: np.ndarray
     metric: str = "euclidean"
     source: np.ndarray | None = None
+    axes: Axes = "fixed"
+    spreads: np.ndarray | float = 1.0  # what the table's columns were divided by
 
     @property
     def n(self) -> int:
@@ -39,23 +46,22 @@ class Space:
 
     @cached_property
     def key(self) -> str:
-        return content_key(self.X, self.metric, self.source)
+        return content_key(self.X, self.metric, self.source, self.axes, self.spreads)
 
     @cached_property
     def distinct(self) -> int:
         """The number of different rows, which no k can exceed."""
         if len(np.unique(self.X[:, 0])) == self.n:  # the usual case, and many times quicker
             return self.n
-        rows = np.ascontiguousarray(self.X + 0.0)  # adding zero turns -0.0 into 0.0
-        return len(np.unique(rows.view(f"V{rows.itemsize * self.p}")))
+        return int(row_codes(self.X).max()) + 1
 
     def take(self, rows: np.ndarray) -> "Space":
         """The space of the rows at these positions."""
         if self.source is None:
-            return Space(self.X[rows])
+            return replace(self, X=self.X[rows])
         square = self.metric == "precomputed"
         source = self.source[np.ix_(rows, rows)] if square else self.source[rows]
-        return Space(self.X[rows], self.metric, source)
+        return replace(self, X=self.X[rows], source=source)
 
     def distances(self, rows: np.ndarray | None = None, to: np.ndarray | None = None) -> np.ndarray:
         """True dissimilarities between two sets of row positions; by default all n × n."""
@@ -70,3 +76,9 @@ class Space:
         if self.metric in ("cosine", "correlation"):
             block[block < 1e-14] = 0.0  # equal rows differ by rounding alone
         return block
+
+
+def row_codes(X: np.ndarray) -> np.ndarray:
+    """Equal rows get equal codes, from 0."""
+    rows = np.ascontiguousarray(X + 0.0)  # adding zero turns -0.0 into 0.0
+    return np.unique(rows.view(f"V{rows.itemsize * X.shape[1]}").ravel(), return_inverse=True)[1]

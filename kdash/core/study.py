@@ -1,35 +1,51 @@
 """What evidence, criteria and the verdict are given to work with."""
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kdash.core.records import Fit
-from kdash.core.registry import Algorithm
+from kdash.core.algorithm import ALGORITHMS, Algorithm, Settings
+from kdash.core.options import MAX_K, OPTIONS, SearchOptions, check_whole
+from kdash.core.records import Fit, Tasks
 from kdash.core.space import Space
-from kdash.core.spec import Spec
-
-T = TypeVar("T")
 
 
-class Tasks(Protocol):
-    """Runs tasks: cached, in parallel, with progress and cancellation.
+@dataclass(frozen=True, eq=False)
+class Spec:
+    """What to compute: the checked SearchOptions, and in `options` those of methods."""
 
-    A task is a short, pure, module-level function. Its arguments must have a content key, and its
-    result be made of arrays, numbers, strings, containers and kdash's dataclasses. It may run in
-    another process, never starts tasks itself, and its result must not be changed.
-    """
+    algorithms: tuple[Algorithm, ...] | None = None
+    criteria: tuple[str, ...] | None = None
+    k_min: int = OPTIONS["k_min"].default
+    k_max: int | None = None
+    min_size: float | None = None
+    references: int = OPTIONS["references"].default
+    resamples: int = OPTIONS["resamples"].default
+    seed: int = OPTIONS["seed"].default
+    max_rows: int = OPTIONS["max_rows"].default
+    options: Settings = field(default_factory=dict)
 
-    def map(
-        self, label: str, task: Callable[..., T], arguments: Iterable[tuple[Any, ...]]
-    ) -> list[T]: ...
+    def __post_init__(self) -> None:
+        for name in SearchOptions.__annotations__:
+            OPTIONS[name].checked(getattr(self, name))
+        if self.k_max is not None:
+            check_whole("k_max", self.k_max, self.k_min, MAX_K)
 
-    def call(self, label: str, task: Callable[..., T], *arguments: Any) -> T: ...
+    def __getitem__(self, option: str) -> Any:
+        """The value of a method's option."""
+        return self.options.get(option, OPTIONS[option].default)
+
+    def configured(self, algorithm: Algorithm | str) -> Algorithm:
+        """The algorithm with its options set as this spec has them."""
+        if isinstance(algorithm, str):
+            algorithm = ALGORITHMS[algorithm]
+        chosen = {option.name: self[option.name] for option in algorithm.options}
+        return replace(algorithm, settings={**chosen, **algorithm.settings})
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,14 +60,13 @@ class Study:
     annotations: pd.DataFrame | None = None
     sampled_share: float = 1.0  # of the table's usable rows
     bind: Callable[[Algorithm], Algorithm] | None = None  # ties an algorithm to these rows
-    axes: tuple[str, ...] = ()  # the names of the columns of `space.X`, if they are the table's
-    spreads: np.ndarray | None = None  # what they were divided by, if the scaling was left open
+    axis_names: tuple[str, ...] = ()  # of the columns of `space.X`
     guide: np.ndarray | None = None  # codes of the annotation that the user asked to agree with
 
     @property
     def min_size(self) -> int | None:
         """The user's smallest cluster, counted in rows of this space."""
-        size = self.spec["min_size"]
+        size = self.spec.min_size
         return None if size is None else math.ceil(size * self.sampled_share)
 
     def sweep(self, algorithm: Algorithm | str) -> "Sweep":
@@ -85,5 +100,7 @@ class Sweep:
 
     @cached_property
     def fit(self) -> Fit:
-        arguments = self.algorithm, self.space, self.k_fitted, self.spec.seed
-        return self.tasks.call(self.algorithm.label, Algorithm.fit, *arguments)
+        arguments = self.space, self.k_fitted, self.spec.seed
+        if self.algorithm.takes_tasks:
+            return self.algorithm.fit(*arguments, self.tasks)
+        return self.tasks.call(self.algorithm.label, Algorithm.fit, self.algorithm, *arguments)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from kdash.core.numbering import count_clusters
+from kdash.core.labels import count_clusters
 from kdash.core.records import Curve
 from kdash.core.registry import criterion
 from kdash.core.space import Space

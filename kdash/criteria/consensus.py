@@ -4,8 +4,7 @@ import numpy as np
 
 from kdash.core.records import Curve, Pick
 from kdash.core.registry import criterion
-from kdash.core.spec import Spec
-from kdash.core.study import Sweep
+from kdash.core.study import Spec, Sweep
 from kdash.criteria.rules import last_near_lowest
 from kdash.evidence.consensus import consensus_by_k
 

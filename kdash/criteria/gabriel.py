@@ -4,16 +4,18 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.stats import ortho_group
 
+from kdash.core.algorithm import Algorithm
 from kdash.core.keys import derive_seed, generator
-from kdash.core.numbering import by_size
+from kdash.core.labels import by_size
 from kdash.core.records import Curve
-from kdash.core.registry import Algorithm, criterion
+from kdash.core.registry import criterion
 from kdash.core.space import Space
 from kdash.core.study import Sweep
 from kdash.criteria.rules import lowest
 from kdash.errors import NotApplicable
 from kdash.evidence.resampling import averaged
-from kdash.evidence.scatter import NEGLIGIBLE, centroids
+from kdash.evidence.scatter import NEGLIGIBLE
+from kdash.kernels.sums import centroids
 
 ROW_FOLDS, COLUMN_FOLDS = 5, 2
 

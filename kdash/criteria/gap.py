@@ -2,35 +2,13 @@
 
 import numpy as np
 
+from kdash.core.options import options_named
 from kdash.core.records import Curve, Pick
-from kdash.core.registry import Option, criterion
-from kdash.core.spec import Spec
-from kdash.core.study import Sweep
+from kdash.core.registry import criterion
+from kdash.core.study import Spec, Sweep
 from kdash.criteria.rules import first_where, highest
 from kdash.errors import NotApplicable
 from kdash.evidence.references import null_dispersions, observed_dispersions
-
-BOX = Option(
-    "gap_box",
-    "pca",
-    "Reference box",
-    "Draw references along the principal axes (pca) or along the columns (uniform).",
-    choices=("pca", "uniform"),
-)
-RULE = Option(
-    "gap_rule",
-    "Tibs2001SEmax",
-    "Gap rule",
-    "How k is read from the gap curve; the names are those of R's maxSE.",
-    choices=("Tibs2001SEmax", "firstmax", "firstSEmax", "globalmax", "globalSEmax"),
-)
-POWER = Option(
-    "gap_power",
-    2,
-    "Power of distances",
-    "2 measures dispersion with squared distances, as the paper does; 1 with plain ones.",
-    choices=(2, 1),
-)
 
 
 def read_gap(curve: Curve, spec: Spec) -> Pick:
@@ -96,7 +74,7 @@ def _gap(sweep: Sweep, weighted: bool) -> Curve:
     "where kdash abstains.",
     checked="R cluster::clusGap",
     refits=True,
-    options=(RULE, BOX, POWER),
+    options=options_named("gap_rule", "gap_box", "gap_power"),
 )
 def gap(sweep: Sweep) -> Curve:
     return _gap(sweep, weighted=False)
@@ -112,7 +90,7 @@ def gap(sweep: Sweep) -> Curve:
     rule=read_gap,
     answers_one=True,
     refits=True,
-    options=(RULE, BOX, POWER),
+    options=options_named("gap_rule", "gap_box", "gap_power"),
 )
 def weighted_gap(sweep: Sweep) -> Curve:
     return _gap(sweep, weighted=True)
@@ -127,7 +105,7 @@ def weighted_gap(sweep: Sweep) -> Curve:
     cite="Yan & Ye (2007)",
     rule=highest,
     refits=True,
-    options=(BOX, POWER),
+    options=options_named("gap_box", "gap_power"),
 )
 def dd_weighted_gap(sweep: Sweep) -> Curve:
     curve = _gap(sweep, weighted=True)

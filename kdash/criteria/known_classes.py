@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from kdash.core.agreement import MEASURES
+from kdash.core.labels import MEASURES
 from kdash.core.records import Curve
 from kdash.core.registry import Criterion, register
 from kdash.core.study import Sweep
@@ -29,6 +29,7 @@ def _declare(name: str, label: str, formula: str, misleads: str, cite: str, chec
             rule=lowest if is_error else highest,
             label=label,
             family="Known classes",
+            judges_by="truth",
             formula=formula,
             reading="The minimum." if is_error else "The maximum; 1 is full agreement.",
             misleads=misleads,

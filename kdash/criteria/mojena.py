@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from kdash.core.options import options_named
 from kdash.core.records import Curve, Pick
-from kdash.core.registry import Option, criterion
-from kdash.core.spec import Spec
-from kdash.core.study import Sweep
+from kdash.core.registry import criterion
+from kdash.core.study import Spec, Sweep
 from kdash.errors import NotApplicable
 
 
@@ -36,15 +36,7 @@ def _count_high_merges(curve: Curve, spec: Spec) -> Pick:
     rule=_count_high_merges,
     answers_one=True,
     needs="tree",
-    options=(
-        Option(
-            "mojena_constant",
-            3.0,
-            "Mojena's constant",
-            "Merges this many standard deviations above the mean height are undone.",
-            bounds=(0, 10),
-        ),
-    ),
+    options=options_named("mojena_constant"),
 )
 def mojena(sweep: Sweep) -> Curve:
     assert sweep.fit.tree is not None

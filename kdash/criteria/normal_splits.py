@@ -10,8 +10,7 @@ from kdash.core.keys import generator
 from kdash.core.records import Curve, Pick
 from kdash.core.registry import criterion
 from kdash.core.space import Space
-from kdash.core.spec import Spec
-from kdash.core.study import Sweep
+from kdash.core.study import Spec, Sweep
 from kdash.criteria.rules import first_where
 from kdash.errors import NotApplicable
 from kdash.evidence.mixtures import model_curve

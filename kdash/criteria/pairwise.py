@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.distance import squareform
 
+from kdash.core.options import options_named
 from kdash.core.records import NOISE, Curve
-from kdash.core.registry import Option, criterion
+from kdash.core.registry import criterion
 from kdash.core.space import Space
 from kdash.core.study import Sweep
 from kdash.criteria.rules import highest, lowest, no_pick
@@ -150,15 +151,7 @@ def modularity(sweep: Sweep) -> Curve:
     rule=highest,
     best="high",
     quadratic=True,
-    options=(
-        Option(
-            "similarity_threshold",
-            None,
-            "Similarity threshold",
-            "Pairs more similar than this gain from being together; by default the mean.",
-            bounds=(0, 1),
-        ),
-    ),
+    options=options_named("similarity_threshold"),
 )
 def uniform_threshold(sweep: Sweep) -> Curve:
     def index(p: Pairs) -> float:

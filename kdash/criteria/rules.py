@@ -3,7 +3,7 @@
 import numpy as np
 
 from kdash.core.records import Curve, Pick
-from kdash.core.spec import Spec
+from kdash.core.study import Spec
 
 
 def highest(curve: Curve, spec: Spec) -> Pick:

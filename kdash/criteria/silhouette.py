@@ -6,7 +6,7 @@ from kdash.core.records import Curve
 from kdash.core.registry import criterion
 from kdash.core.study import Sweep
 from kdash.criteria.rules import highest
-from kdash.evidence.silhouettes import silhouette_widths
+from kdash.evidence.distance_sums import silhouette_widths
 
 
 @criterion(

@@ -2,23 +2,16 @@
 
 import numpy as np
 
+from kdash.core.options import options_named
 from kdash.core.records import Curve, Pick
-from kdash.core.registry import Option, criterion
+from kdash.core.registry import criterion
 from kdash.core.space import Space
-from kdash.core.spec import Spec
-from kdash.core.study import Sweep
+from kdash.core.study import Spec, Sweep
 from kdash.criteria.rules import highest
 from kdash.criteria.variance import hartigan, hartigan_rule
 from kdash.evidence.partitions import BLOCK_ROWS
 
 _HARTIGAN_SLACK = 1.15
-_DISCARD = Option(
-    "discard_size",
-    1,
-    "Discard groups up to",
-    "iK-Means discards anomalous groups of at most this many rows.",
-    bounds=(0, np.inf),
-)
 
 
 def _farthest_distances(space: Space, count: int) -> np.ndarray:
@@ -94,7 +87,7 @@ def _group_sizes(sweep: Sweep) -> np.ndarray:
     cite="Mirkin (2005)",
     rule=_count_groups,
     tied_to="kmeans",
-    options=(_DISCARD,),
+    options=options_named("discard_size"),
 )
 def ik_means(sweep: Sweep) -> Curve:
     return _groups_curve(_group_sizes(sweep), sweep.spec["discard_size"])
@@ -109,7 +102,7 @@ def ik_means(sweep: Sweep) -> Curve:
     cite="Chiang & Mirkin (2010)",
     rule=_count_groups,
     tied_to="kmeans",
-    options=(_DISCARD,),
+    options=options_named("discard_size"),
 )
 def ik_means_hartigan(sweep: Sweep) -> Curve:
     sizes, discard = _group_sizes(sweep), sweep.spec["discard_size"]

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import fdtrc, ndtr
 
-from kdash.core.numbering import contingency
+from kdash.core.labels import contingency
 from kdash.core.records import Curve, Pick
 from kdash.core.registry import criterion
 from kdash.core.space import Space
-from kdash.core.spec import Spec
-from kdash.core.study import Sweep
+from kdash.core.study import Spec, Sweep
 from kdash.criteria.rules import first_where
 from kdash.evidence.scatter import NEGLIGIBLE
 

@@ -7,32 +7,19 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.stats import hypergeom
 
+from kdash.core.labels import cluster_sizes
+from kdash.core.options import options_named
 from kdash.core.records import NOISE, Curve, Pick
-from kdash.core.registry import Option, criterion
-from kdash.core.spec import Spec
-from kdash.core.study import Study, Sweep
+from kdash.core.registry import criterion
+from kdash.core.study import Spec, Study, Sweep
 from kdash.criteria.rules import first_where, highest
 from kdash.criteria.variance import r_squared
 from kdash.errors import NotApplicable
-from kdash.evidence.scatter import centroids, cluster_sizes, membership
+from kdash.evidence.scatter import membership
+from kdash.kernels.sums import centroids
 
 _SIGNIFICANT = -np.log10(0.05)
 _MAX_TERMS = 500
-
-MIN_SIZE = Option(
-    "min_size",
-    None,
-    "Smallest cluster",
-    "The fewest rows that you would call a cluster.",
-    bounds=(1, np.inf),
-)
-MIN_SHARE = Option(
-    "min_share",
-    0.0,
-    "Smallest share of scatter",
-    "The least that each cluster must explain. A real cluster at the centre explains nothing.",
-    bounds=(0, 1),
-)
 
 
 def _finest_allowed(curve: Curve, spec: Spec) -> Pick:
@@ -49,13 +36,14 @@ def _finest_allowed(curve: Curve, spec: Spec) -> Pick:
 @criterion(
     label="Granularity",
     family="The user's view",
+    judges_by="user",
     formula="Rows in the smallest cluster",
     reading="The largest k whose clusters all have `min_size` rows (by default 5% of them).",
     misleads="Says how finely you may cut, not whether there is anything to cut.",
     cite="Mirkin (2005, 2011)",
     rule=_finest_allowed,
     answers_one=True,
-    options=(MIN_SIZE, MIN_SHARE),
+    options=options_named("min_size", "min_share"),
 )
 def granularity(sweep: Sweep) -> Curve:
     X, ks = sweep.space.X - sweep.space.X.mean(axis=0), sweep.fit.ks
@@ -76,20 +64,13 @@ def _first_to_explain(curve: Curve, spec: Spec) -> Pick:
 @criterion(
     label="Share of scatter",
     family="The user's view",
+    judges_by="user",
     formula="R² = 1 − W_k / T",
     reading="The first k that explains `target_share` of the scatter (by default 80%).",
     misleads="Noise in few columns reaches any target; real clusters in many columns may not.",
     cite="Mirkin (2005, 2011)",
     rule=_first_to_explain,
-    options=(
-        Option(
-            "target_share",
-            0.8,
-            "Share to explain",
-            "The share of the scatter that the clusters should explain.",
-            bounds=(0, 1),
-        ),
-    ),
+    options=options_named("target_share"),
 )
 def explained_share(sweep: Sweep) -> Curve:
     return r_squared(sweep)
@@ -150,6 +131,7 @@ def _most_consistent(curve: Curve, spec: Spec) -> Pick:
 @criterion(
     label="Consistency with an annotation",
     family="The user's view",
+    judges_by="user",
     formula="Size-weighted mean over clusters of −log10 of the best hypergeometric p-value, "
     "times the number of tests",
     reading="The maximum; 1 if no cluster reaches p ≤ 0.05.",

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from kdash.core.options import options_named
 from kdash.core.records import Curve, Pick
-from kdash.core.registry import Option, Rule, criterion
-from kdash.core.spec import Spec
-from kdash.core.study import Sweep
+from kdash.core.registry import Rule, criterion
+from kdash.core.study import Spec, Sweep
 from kdash.criteria.rules import chord, first_where, highest, lowest
 from kdash.errors import NotApplicable
 from kdash.evidence.scatter import Scatter, scatter
@@ -152,9 +152,7 @@ def expected_reduction(sweep: Sweep) -> Curve:
     cite="Sugar & James (2003)",
     rule=_unless_exact(highest),
     answers_one=True,
-    options=(
-        Option("jump_power", None, "Power Y", "By default half the columns.", bounds=(0.01, 1000)),
-    ),
+    options=options_named("jump_power"),
 )
 def jump(sweep: Sweep) -> Curve:
     w, p = scatter(sweep), sweep.space.p
@@ -176,16 +174,7 @@ def jump(sweep: Sweep) -> Curve:
     cite="Meyerson (2001); Kulis & Jordan (2012)",
     rule=lowest,
     answers_one=True,
-    options=(
-        Option(
-            "facility_cost",
-            None,
-            "Cost of a cluster",
-            "λ, in the units of W_k; by default a twentieth of the total scatter.",
-            bounds=(0, np.inf),
-            of_table=True,
-        ),
-    ),
+    options=options_named("facility_cost"),
 )
 def facility_location(sweep: Sweep) -> Curve:
     w = scatter(sweep)

@@ -1,23 +1,21 @@
 """The user's table as it was given, with each row's cluster in new columns."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import IO
 
 import numpy as np
 import pandas as pd
 
-from kdash.data.columns import unique_names
-from kdash.data.dataset import Dataset
-from kdash.data.source import Dialect, Source
-from kdash.data.targets import replacing
-from kdash.data.wording import counted
-from kdash.data.write_excel import excel_file
-from kdash.data.write_text import write_text
+from kdash.core.text import counted
+from kdash.data.preparation.dataset import Dataset
+from kdash.data.readers.columns import unique_names
+from kdash.data.readers.source import Dialect, Source
+from kdash.data.writers import excel_file, replacing, write_text
 from kdash.errors import DataError
 
 _KINDS = ("csv", "tsv", "txt", "xlsx")
@@ -101,7 +99,7 @@ def _dialect(source: Source, kind: str) -> Dialect:
     return own
 
 
-def _is_decimal_code(dataset: Dataset, column: Any) -> bool:
+def _is_decimal_code(dataset: Dataset, column: Hashable) -> bool:
     """As a number, the version 1.10 would lose its zero."""
     labelling = column in dataset.roles and dataset.roles[column].role in ("annotation", "name")
     return labelling and dataset.source.table[column].dropna().mod(1).any()
@@ -148,7 +146,7 @@ class _Labelled:
         self._dataset = dataset
         self._own = dict(enumerate((name for _, name in headings), len(levels))) if own_rows else {}
 
-    def write(self, stream: Any, kind: str, say: Say) -> None:
+    def write(self, stream: IO[bytes], kind: str, say: Say) -> None:
         dialect = _dialect(self.source, kind)
         decimal = self.source.decimal if self.source.dialect else "."
         for note in write_text(self.table, stream, dialect, decimal, self.has_header):

@@ -4,11 +4,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import ndtri
 
-from kdash.core.spec import MAX_K, check_whole
+from kdash.core.options import MAX_K, check_number, check_whole
 from kdash.datasets.parts import (
     Labelled,
     check_choice,
-    check_number,
     check_table,
     directions,
     labels_in_shares,

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from kdash.core.keys import generator
+from kdash.core.options import check_whole
 from kdash.core.records import NOISE
-from kdash.core.registry import Option
-from kdash.core.spec import check_whole
 from kdash.errors import DataError, unknown_name
 
 Labelled = tuple[np.ndarray, np.ndarray]
@@ -20,10 +19,6 @@ _MAX_CELLS = 100_000_000
 def seeded(seed: int, purpose: str) -> np.random.Generator:
     check_whole("seed", seed, 0, 2**63 - 1)
     return generator(seed, purpose)
-
-
-def check_number(name: str, value: float, low: float, high: float) -> None:
-    Option(name, low, "", "", bounds=(low, high)).checked(value)
 
 
 def check_choice(name: str, value: str, choices: Iterable[str]) -> None:

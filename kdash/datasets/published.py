@@ -6,12 +6,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import ndtr, ndtri
 
-from kdash.core.spec import MAX_K, check_whole
+from kdash.core.options import MAX_K, check_number, check_whole
 from kdash.datasets.parts import (
     MAX_ROWS,
     Labelled,
     check_choice,
-    check_number,
     check_table,
     labels_in_shares,
     seeded,

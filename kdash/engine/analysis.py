@@ -1,151 +1,181 @@
-"""One analysis from a Dataset to a verdict, as a stream of ever fuller findings."""
+"""What a run has computed, and further evidence on the same rows as it is asked for."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 
-from kdash.core.numbering import chained
-from kdash.core.records import NOISE, Fit, Pick, Score
-from kdash.core.registry import Algorithm
+from kdash.core.algorithm import ALGORITHMS, Algorithm
+from kdash.core.labels import chained
+from kdash.core.records import Fit, Pick, Score
+from kdash.core.registry import CRITERIA
 from kdash.core.space import Space
-from kdash.core.spec import MAX_K, Spec
-from kdash.core.study import Sweep, Tasks
-from kdash.data import Dataset
-from kdash.data.wording import counted
-from kdash.engine.binding import faithful
-from kdash.engine.findings import Findings
-from kdash.engine.newcomers import strays, through_lens
-from kdash.engine.plan import Plan, make_plan
-from kdash.engine.result import Result
-from kdash.engine.sampling import draw_sample, stand_ins, whole
-from kdash.engine.scoring import score_sweep, try_fit
-from kdash.errors import DataError
-from kdash.verdict import Verdict, decide
-
-FIRST_K_MAX = 10
+from kdash.core.study import Spec, Study, Sweep
+from kdash.data.preparation.dataset import Dataset
+from kdash.engine.options import joined_options
+from kdash.engine.placement import Placement
+from kdash.engine.plan import score_sweep, try_fit, usual_algorithm
+from kdash.engine.runner import Runner
+from kdash.engine.sampling import RARE_SHARE, Sample, bound
+from kdash.errors import NotApplicable, unknown_name
+from kdash.verdict.records import Verdict
 
 
-def stream(dataset: Dataset, spec: Spec, tasks: Tasks) -> Iterator[Findings]:
-    """Yield findings after each criterion, the cheap ones first, and at last a Result."""
-    plan = make_plan(spec, dataset.space)
-    sample, space = whole(dataset.space), dataset.space
-    if plan.sampled and space.n > spec.max_rows:
-        sample = draw_sample(space, spec.max_rows, spec.seed, tasks)
-        sample = faithful(sample, plan.algorithms, dataset)
-        space = space.take(sample.rows)
-    # With every row alone no criterion is defined, but repeated rows can each be a cluster.
-    ceiling = max(1, min(space.distinct, space.n - 1, spec.k_max or MAX_K))
-    if spec.k_min > ceiling:
-        raise DataError(f"k_min is {spec.k_min}, but these rows allow at most k = {ceiling}.")
-    k_max = min(ceiling, spec.k_max or max(FIRST_K_MAX, 2 * spec.k_min))
-    while True:
-        start = Findings(dataset, spec, sample, space, k_max, {}, ())
-        for findings in _gather(start, plan, tasks):
-            yield findings
-        _require_partitions(findings)
-        reach = min(ceiling, max((fit.reach for fit in findings.fits.values()), default=0))
-        if reach > k_max:
-            k_max = reach
-            continue
-        verdict = decide(findings.study(tasks), findings.fits, findings.scores)
-        if not verdict.at_least or k_max == ceiling:
-            break
-        k_max = min(ceiling, max(2 * k_max, verdict.k_seen + 5))
-    yield _conclude(findings, verdict, tasks)
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Labels in `fits` and the verdict follow the rows of `space`, the sample that was studied."""
+
+    dataset: Dataset
+    spec: Spec
+    sample: Sample
+    space: Space
+    k_max: int
+    fits: dict[str, Fit] = field(default_factory=dict)
+    scores: tuple[Score, ...] = ()
+    decided: Verdict | None = None  # until the run has finished
+    # How valley merging's partitions reach the rows outside the sample, if there are any.
+    placement: Placement | None = None
+    tasks: Runner = field(default_factory=Runner)  # for all further work
+
+    @property
+    def verdict(self) -> Verdict:
+        assert self.decided is not None, "the run has not finished"
+        return self.decided
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.space.n < self.dataset.space.n
+
+    @property
+    def table_rows(self) -> np.ndarray:
+        """The position in `dataset.table` of each row of `space`."""
+        return self.dataset.rows[self.sample.rows]
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keywords of `analyze` behind it, other than defaults."""
+        return joined_options(self.dataset.options, self.spec)
+
+    @property
+    def notes(self) -> list[str]:
+        """Everything that was dropped, filled, scaled, sampled or capped."""
+        notes = list(self.dataset.notes)
+        if self.is_sampled:
+            screened = self.placement is not None and self.placement.strays is not None
+            notes.append(
+                f"Methods ran on a sample of {self.space.n:,} of the {self.dataset.space.n:,} "
+                "rows; every other row takes the cluster of its nearest sampled row"
+                + (", unless it is far from all of them." if screened else ".")
+            )
+        if self.sample.topped_up:
+            notes.append(
+                f"Small separate groups ({self.sample.topped_up}) got more than their share of the "
+                f"sample, up to {RARE_SHARE:.0%} each, so that they are not missed."
+            )
+        if self.spec.k_max is not None and self.k_max < self.spec.k_max:
+            notes.append(
+                f"k was capped at {self.k_max}: {self.space.distinct:,} of the "
+                f"{self.space.n:,} rows are distinct."
+            )
+        for name, fit in self.fits.items():
+            notes += [f"{name}: {note}" for note in fit.notes]
+            for why in dict.fromkeys(fit.holes.values()):
+                ks = [str(k) for k in sorted(fit.holes) if fit.holes[k] == why and k <= self.k_max]
+                if ks:
+                    notes.append(f"{name} has no partition at k = {', '.join(ks)}: {why}")
+        return notes + list(self.verdict.notes)
+
+    @property
+    def algorithms(self) -> dict[str, Algorithm]:
+        """The registered ones and the user's own."""
+        return {**ALGORITHMS, **{own.name: own for own in self.spec.algorithms or ()}}
+
+    @property
+    def study(self) -> Study:
+        rows, truth, annotations = self.sample.rows, self.dataset.truth, self.dataset.annotations
+        guide = None
+        if self.dataset.options.annotation is not None and annotations is not None:
+            guide = annotations.iloc[:, 0].map(str, na_action="ignore").factorize()[0][rows]
+        return Study(
+            self.space,
+            self.spec,
+            self.k_max,
+            self.tasks,
+            None if truth is None else truth[rows],
+            None if annotations is None else annotations.iloc[rows],
+            self.space.n / self.dataset.space.n,
+            partial(bound, dataset=self.dataset, sample=self.sample),
+            tuple(self.dataset.axes),
+            guide,
+        )
+
+    def using(self, tasks: Runner) -> "Analysis":
+        return replace(self, tasks=tasks)
+
+    def label(self, algorithm: str) -> str:
+        known = self.algorithms.get(algorithm)
+        return algorithm if known is None else known.label
+
+    def sample_note(self, count: int | None = None) -> str:
+        """A sentence that says so if `count` rows, by default the studied ones, are not all."""
+        count, total = count or self.space.n, self.dataset.space.n
+        return f"Shows {count:,} of {total:,} rows." if count < total else ""
+
+    def sweep(self, algorithm: str) -> Sweep:
+        """Any algorithm over these rows and this range of k."""
+        if (known := self.algorithms.get(algorithm)) is None:
+            raise unknown_name("algorithm", algorithm, self.algorithms)
+        if known.quadratic:
+            self.require_few_rows(known.label)
+        return self.study.sweep(known)
+
+    def fit(self, algorithm: str) -> Fit:
+        """An algorithm's partitions, numbered like the verdict's."""
+        if (fit := self.fits.get(algorithm)) is not None and fit.labels:
+            return fit
+        if isinstance(outcome := try_fit(self.sweep(algorithm)), Pick):
+            raise NotApplicable(f"{self.label(algorithm)}: {outcome.reason}")
+        guide = None if self.decided is None else self.decided.partitions
+        return replace(outcome, labels=chained(outcome.labels, guide))
+
+    def known_score(self, criterion: str, algorithm: str | None = None) -> Score | None:
+        """The criterion's score on that algorithm, or on the first one it was applied to."""
+        found = (s for s in self.scores if s.criterion == criterion)
+        return next((s for s in found if algorithm in (None, s.algorithm)), None)
+
+    def score(self, criterion: str, algorithm: str | None = None) -> Score:
+        """Any criterion on any algorithm; by default on the usual one."""
+        if criterion not in CRITERIA:
+            raise unknown_name("criterion", criterion, CRITERIA)
+        algorithm = algorithm or self.usual_algorithm(criterion)
+        if (score := self.known_score(criterion, algorithm)) is not None:
+            return score
+        if CRITERIA[criterion].quadratic:
+            self.require_few_rows(CRITERIA[criterion].label)
+        return score_sweep(self.sweep(algorithm), CRITERIA[criterion])
+
+    def usual_algorithm(self, criterion: str) -> str:
+        """The one that a criterion has judged, or else would judge by default."""
+        judged = (s for s in self.scores if s.criterion == criterion and s.curve is not None)
+        default = usual_algorithm(CRITERIA[criterion], self.space)
+        return next((score.algorithm for score in judged), default)
+
+    def require_few_rows(self, method: str) -> None:
+        if self.space.n > self.spec.max_rows:
+            raise NotApplicable(
+                f"{method} compares all pairs of rows, and these {self.space.n:,} were not "
+                "sampled. Name it among the algorithms or criteria to run it on a sample."
+            )
 
 
-def run(dataset: Dataset, spec: Spec, tasks: Tasks) -> Result:
-    for findings in stream(dataset, spec, tasks):
-        if isinstance(findings, Result):
-            return findings
-    raise AssertionError("the stream ends with a Result")
+class _Result(Protocol):
+    _analysis: Analysis
 
 
-def _gather(findings: Findings, plan: Plan, tasks: Tasks) -> Iterator[Findings]:
-    study = findings.study(tasks)
-    sweeps = {algorithm.name: study.sweep(algorithm) for algorithm in plan.algorithms}
-    outcomes: dict[str, Fit | Pick] = {}
-    for algorithm, criterion in plan.steps:
-        name = algorithm.name
-        if name not in outcomes:
-            if len(outcomes) == 1:  # the first algorithm went alone, so that its curves show early
-                _fit_together([s for other, s in sweeps.items() if other not in outcomes], tasks)
-            outcomes[name] = try_fit(sweeps[name])
-            findings = replace(findings, fits={**findings.fits, name: _shown(outcomes[name])})
-        outcome = outcomes[name]
-        if isinstance(outcome, Pick):
-            score = Score(name, criterion.name, None, outcome)
-        else:
-            score = score_sweep(sweeps[name], criterion)
-        findings = replace(findings, scores=(*findings.scores, score))
-        yield findings
+# A `kdash.Result` writes reports, and so stands above the plots that take one.
+ResultLike = _Result | Analysis
 
 
-def _fit_together(sweeps: list[Sweep], tasks: Tasks) -> None:
-    """Fill the cache from all cores or workers. A failure is met again, and reported, in turn."""
-    calls = [(s.algorithm, s.space, s.k_fitted, s.spec.seed) for s in sweeps]
-    if len(calls) > 1:
-        with suppress(Exception):
-            tasks.map("Algorithms", Algorithm.fit, calls)
-
-
-def _require_partitions(findings: Findings) -> None:
-    """That no algorithm could run is no evidence of a single cluster."""
-    fits = findings.fits
-    if fits and findings.space.distinct > 1 and not any(fit.labels for fit in fits.values()):
-        reasons = (f"{name}: {' '.join(fit.notes)}" for name, fit in fits.items())
-        raise DataError(f"No algorithm gave a partition. {' '.join(reasons)}")
-
-
-def _shown(outcome: Fit | Pick) -> Fit:
-    if isinstance(outcome, Pick):
-        return Fit({}, notes=(outcome.reason,))
-    return replace(outcome, labels=chained(outcome.labels))
-
-
-def _conclude(findings: Findings, verdict: Verdict, tasks: Tasks) -> Result:
-    fits = {
-        name: replace(fit, labels=chained(fit.labels, verdict.ladder))
-        for name, fit in findings.fits.items()
-    }
-    verdict = _with_caveat(verdict, findings.dataset.caveat)
-    result = Result(**{**vars(findings), "fits": fits}, verdict=verdict)
-    if findings.space.n < findings.dataset.space.n:
-        result = _beyond_sample(result, tasks)
-    notes = (*result.verdict.notes, *_outlier_notes(result))
-    return replace(result, verdict=replace(result.verdict, notes=notes))
-
-
-def _with_caveat(verdict: Verdict, caveat: str) -> Verdict:
-    if not caveat:
-        return verdict
-    answer = replace(verdict.answer, reason=f"{caveat} {verdict.answer.reason}")
-    confidence = "medium" if verdict.confidence == "high" else verdict.confidence
-    return replace(verdict, answer=answer, confidence=confidence)
-
-
-def _beyond_sample(result: Result, tasks: Tasks) -> Result:
-    """Settles how the rows that were not sampled get their labels."""
-    X, verdict, nearest = result.dataset.space.X, result.verdict, result.sample.nearest
-    if verdict.lens is not None:
-        seen, rows = Space(X @ verdict.lens), result.sample.rows
-        in_lens = through_lens(nearest, verdict, lambda among: stand_ins(seen, rows[among], tasks))
-        result = replace(result, nearest_in_lens=in_lens)
-    if not result.spec.searches:  # a named algorithm's partition is reported as it is
-        return result
-    far = strays(X, result.space.X, nearest, result.nearest_in_lens, verdict, tasks)
-    return replace(result, strays=np.flatnonzero(far))
-
-
-def _outlier_notes(result: Result) -> list[str]:
-    """Counted over the whole table, whatever was sampled."""
-    labels = result.on_table(result.verdict.answer.labels, NOISE)[result.dataset.rows]
-    if outliers := int(np.sum(labels == NOISE)):
-        return [f"Set apart as outliers, with the label -1: {counted(outliers, 'row')}."]
-    if result.verdict.far is None:
-        return []
-    far = result.verdict.far[result.sample.nearest]
-    far[[] if result.strays is None else result.strays] = True
-    return [f"Far from all other rows: {counted(far.sum(), 'row')}."] if far.any() else []
+def analysis_of(result: ResultLike) -> Analysis:
+    return result if isinstance(result, Analysis) else result._analysis

@@ -1,30 +1,27 @@
 """Sorts the keywords of `analyze` into how to prepare, what to compute and how to run."""
 
-import dataclasses
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, cast
 
 import kdash.criteria  # noqa: F401  (fills the registry)
 from kdash.algorithms.choice import resolve_algorithms, with_implied
-from kdash.core.registry import CRITERIA, OPTIONS
-from kdash.core.spec import Spec
+from kdash.core.options import OPTIONS, RunOptions, SearchOptions, TableOptions
+from kdash.core.registry import CRITERIA
+from kdash.core.study import Spec
 from kdash.data import DataOptions
 from kdash.data.options import own_copy
 from kdash.errors import DataError, unknown_name
 
-DATA_OPTIONS = tuple(field.name for field in dataclasses.fields(DataOptions))
-SPEC_OPTIONS = tuple(field.name for field in dataclasses.fields(Spec) if field.name != "options")
-RUN_OPTIONS = ("n_jobs", "executor", "cache")
+DATA_OPTIONS, SPEC_OPTIONS, RUN_OPTIONS = (
+    tuple(group.__annotations__) for group in (TableOptions, SearchOptions, RunOptions)
+)
 
 
-def split_options(options: Mapping[str, Any]) -> tuple[DataOptions, Spec, dict[str, Any]]:
+def split_options(options: Mapping[str, Any]) -> tuple[DataOptions, Spec, RunOptions]:
     """How to prepare the data, what to compute, and the keywords of the Runner."""
-    known = [*DATA_OPTIONS, *SPEC_OPTIONS, *RUN_OPTIONS, *OPTIONS]
-    for name in options:
-        if name not in known:
-            raise unknown_name("option", name, known)
+    check_names(options, OPTIONS)
 
-    def given(names: Any) -> dict[str, Any]:
+    def given(names: Iterable[str]) -> dict[str, Any]:
         return {name: options[name] for name in names if options.get(name) is not None}
 
     general = given(SPEC_OPTIONS)
@@ -32,28 +29,32 @@ def split_options(options: Mapping[str, Any]) -> tuple[DataOptions, Spec, dict[s
         general["algorithms"] = resolve_algorithms(general["algorithms"])
     if "criteria" in general:
         general["criteria"] = _resolve_criteria(general["criteria"])
-    of_methods = {
-        name: OPTIONS[name].checked(own_copy(value)) for name, value in given(OPTIONS).items()
-    }
+    others = (name for name in OPTIONS if name not in (*DATA_OPTIONS, *SPEC_OPTIONS, *RUN_OPTIONS))
+    of_methods = {name: OPTIONS[name].checked(own_copy(v)) for name, v in given(others).items()}
     general["algorithms"] = with_implied(general.get("algorithms"), of_methods)
-    spec = Spec(**general, options=of_methods)
-    return DataOptions(**given(DATA_OPTIONS)), spec, given(RUN_OPTIONS)
+    running = cast(RunOptions, given(RUN_OPTIONS))
+    return DataOptions(**given(DATA_OPTIONS)), Spec(**general, options=of_methods), running
+
+
+def check_names(given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise unknown_name("option", name, known)
 
 
 def joined_options(data_options: DataOptions, spec: Spec) -> dict[str, Any]:
     """The keywords of `analyze` that ask for these, leaving out those at their defaults."""
     values = {**vars(data_options), **vars(spec), **spec.options}
-    defaults = {**vars(DataOptions()), **vars(Spec())}
-    defaults.update((name, option.default) for name, option in OPTIONS.items())
+    defaults = {name: option.default for name, option in OPTIONS.items()}
     del values["options"]
     return {
         name: value
         for name, value in values.items()
-        if type(value) is not type(defaults[name]) or value != defaults[name]
+        if type(value) is not type(defaults.get(name)) or value != defaults.get(name)
     }
 
 
-def _resolve_criteria(criteria: Any) -> tuple[str, ...]:
+def _resolve_criteria(criteria: str | Iterable[str]) -> tuple[str, ...]:
     names = [criteria] if isinstance(criteria, str) else list(criteria)
     if not names:
         raise DataError("criteria is empty: name at least one, or leave the option out.")

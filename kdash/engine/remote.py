@@ -33,28 +33,32 @@ class Cluster:
         distributed = sys.modules.get("distributed")  # whoever has a Client has imported it
         if distributed is None or not isinstance(client, distributed.Client):
             raise DataError(f"executor must be a dask.distributed.Client, not {client!r}.")
-        self._client = client
+        self.client = client
         self._killed_worker = distributed.KilledWorker
-        self._sent: dict[str, Any] = {}
+        self._sent: dict[str, object] = {}
         self._pending: dict[Future, Any] = {}  # Dask's future behind each of ours
         self._workers: set[str] = set()
         self._looked = 0.0
         self._empty_since: float | None = None
 
-    def suits(self, calls: list[tuple[Any, ...]]) -> bool:
+    def suits(self, calls: list[tuple[object, ...]]) -> bool:
         """A lone task gains nothing from a cluster, nor does a pass over a huge table."""
         return len(calls) > 1 and size_of(calls[0]) < _HUGE_BYTES
 
+    @property
+    def is_open(self) -> bool:
+        return bool(self.client.status == "running")
+
     def require_open(self) -> None:
-        if self._client.status != "running":
+        if not self.is_open:
             raise DataError(_CLOSED)
 
-    def submit(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Future:
+    def submit(self, task: Callable[..., object], arguments: tuple[object, ...]) -> Future:
         with self._connected():
             sent = map(self._once, arguments)
-            remote = self._client.submit(partial(on_one_core, task), *sent, pure=False)
+            remote = self.client.submit(partial(on_one_core, task), *sent, pure=False)
             # Dask's own executor logs a traceback for each task that a closing client drops.
-            loop = self._client.loop.asyncio_loop
+            loop = self.client.loop.asyncio_loop
             future = asyncio.run_coroutine_threadsafe(_value(remote), loop)
         self._pending[future] = remote
         return future
@@ -69,7 +73,7 @@ class Cluster:
         if self._workers and now - self._looked < _LOOK_SECONDS:
             return True
         with self._connected():
-            workers = set(self._client.nthreads())
+            workers = set(self.client.nthreads())
             self._check_versions(workers - self._workers)
         self._workers, self._looked = workers, now
         if workers:
@@ -77,7 +81,7 @@ class Cluster:
             return True
         if self._empty_since is None:
             self._empty_since = now
-        patience = _STARTING_SECONDS if _expects_workers(self._client.cluster) else _EMPTY_SECONDS
+        patience = _STARTING_SECONDS if _expects_workers(self.client.cluster) else _EMPTY_SECONDS
         if now - self._empty_since >= patience:
             raise DataError(
                 f"The Dask cluster has had no workers for {patience:g} seconds, so the run was "
@@ -100,7 +104,7 @@ class Cluster:
     def cancel(self, futures: Iterable[Future]) -> None:
         if dropped := [self._pending.pop(future) for future in futures]:
             with suppress(DataError), self._connected():  # a lost cluster has dropped them already
-                self._client.cancel(dropped)
+                self.client.cancel(dropped)
 
     @contextmanager
     def _connected(self) -> Iterator[None]:
@@ -117,7 +121,7 @@ class Cluster:
     def _check_versions(self, workers: set[str]) -> None:
         if not workers:
             return
-        answers = self._client.run(_version, workers=list(workers), on_error="return")
+        answers = self.client.run(_version, workers=list(workers), on_error="return")
         for address, answer in answers.items():
             # An OSError is a worker that has just died, which the scheduler works around.
             if answer != kdash.__version__ and not isinstance(answer, OSError):
@@ -125,7 +129,7 @@ class Cluster:
                     f"Every Dask worker needs kdash {kdash.__version__}; {address} has: {answer}"
                 )
 
-    def _once(self, argument: Any) -> Any:
+    def _once(self, argument: object) -> object:
         if size_of(argument) <= _SMALL_BYTES:
             return argument
         key = content_key(argument)
@@ -134,7 +138,7 @@ class Cluster:
             import dask  # an extra
 
             with dask.config.set(_QUIET):
-                self._sent[key] = self._client.submit(partial(_given, argument), pure=False)
+                self._sent[key] = self.client.submit(partial(_given, argument), pure=False)
         return self._sent[key]
 
 
@@ -153,11 +157,11 @@ def _expects_workers(manager: Any) -> bool:
     return any(worker.status.name not in ended for worker in list(launched.values()))
 
 
-async def _value(remote: Any) -> Any:
+async def _value(remote: Any) -> object:
     return await remote
 
 
-def _given(value: Any) -> Any:
+def _given(value: object) -> object:
     return value
 
 

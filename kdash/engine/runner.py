@@ -7,19 +7,18 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, cast
 
 import numpy as np
 
 from kdash.core.keys import content_key
+from kdash.core.records import T
 from kdash.engine import threads
-from kdash.engine.cache import MISSING, SHARED, MemoryCache
-from kdash.engine.disk import DiskCache
+from kdash.engine.cache import MISSING, SHARED, DiskCache, MemoryCache
 from kdash.engine.remote import Cluster
 from kdash.errors import Cancelled, DataError
 
-T = TypeVar("T")
-_Calls = dict[str, tuple[Any, ...]]  # arguments by key
+_Calls = dict[str, tuple[object, ...]]  # arguments by key
 _PATIENCE = 0.1  # seconds between looks at Cancel while tasks run
 
 
@@ -42,7 +41,7 @@ class Runner:
     def __init__(
         self,
         n_jobs: int | None = None,
-        executor: Any = None,
+        executor: object = None,
         cache: str | os.PathLike[str] | None = None,
         memory: MemoryCache = SHARED,
         on_progress: Callable[[Progress], None] | None = None,
@@ -56,8 +55,26 @@ class Runner:
         self.computed = 0  # tasks that were neither in a cache nor under way in another run
         self._disk = None if cache is None else DiskCache(cache)
         self._cluster = None if executor is None else Cluster(executor)
+        self._outlives_cluster = False
         self._cancelled = threading.Event()
         self._started: set[Future] = set()  # on a thread, and not yet seen to finish
+
+    def renewed(self, on_progress: Callable[[Progress], None] | None = None) -> "Runner":
+        """One for another run on the same threads, caches and cluster."""
+        client = self._cluster and self._cluster.client
+        runner = Runner(self.n_jobs, client, memory=self.memory, on_progress=on_progress)
+        runner._disk, runner._outlives_cluster = self._disk, self._outlives_cluster
+        return runner
+
+    def successor(self) -> "Runner":
+        """The same for a finished result, which goes on without the cluster once that is closed."""
+        runner = self.renewed()
+        runner._outlives_cluster = True
+        return runner
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A pickled result takes along neither connections nor a folder of this machine."""
+        return Runner, (self.n_jobs,)
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -70,11 +87,11 @@ class Runner:
         """Block until the threads of its tasks are done, which can be long after `cancel`."""
         wait(list(self._started))
 
-    def call(self, label: str, task: Callable[..., T], *arguments: Any) -> T:
+    def call(self, label: str, task: Callable[..., T], *arguments: object) -> T:
         return self.map(label, task, [arguments])[0]
 
     def map(
-        self, label: str, task: Callable[..., T], arguments: Iterable[tuple[Any, ...]]
+        self, label: str, task: Callable[..., T], arguments: Iterable[tuple[object, ...]]
     ) -> list[T]:
         self._stop_if_cancelled()
         code = content_key(task)  # read once: a user's function may refer to large globals
@@ -84,7 +101,10 @@ class Runner:
         if missing:
             done = len(results) - len(missing)
             self._report(Progress(label, done, len(results)))
-            if (cluster := self._cluster) is not None:
+            cluster = self._cluster
+            if cluster is not None and self._outlives_cluster and not cluster.is_open:
+                cluster = None
+            if cluster is not None:
                 cluster.require_open()
             if cluster is not None and cluster.suits(list(missing.values())):
                 outcomes = self._on_cluster(cluster, task, missing)
@@ -151,7 +171,7 @@ class Runner:
             self._keep(key, value)
         return value
 
-    def _keep(self, key: str, value: Any) -> None:
+    def _keep(self, key: str, value: object) -> None:
         self.memory.put(key, value)
         if (disk := self._disk) is not None:
             disk.put(key, value)
@@ -166,11 +186,11 @@ class Runner:
 
 
 def _compute(
-    memory: MemoryCache, key: str, task: Callable[..., T], call: tuple[Any, ...]
+    memory: MemoryCache, key: str, task: Callable[..., T], call: tuple[object, ...]
 ) -> tuple[T, bool]:
     """The result, and whether it had to be computed: another run may have got there first."""
     if (value := memory.get(key)) is not MISSING:
-        return value, False
+        return cast(T, value), False
     value = threads.on_one_core(task, *call)
     memory.put(key, value)
     return value, True

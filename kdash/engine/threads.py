@@ -12,6 +12,8 @@ from typing import Any
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
+from kdash.core.records import T
+
 CORES = cpu_count()  # within the limits of the container and the affinity mask
 
 _lock = threading.Lock()
@@ -23,7 +25,7 @@ def running() -> int:
     return len(_running)
 
 
-def start_or_join(key: str, work: Callable[[], Any]) -> tuple[Future, bool]:
+def start_or_join(key: str, work: Callable[[], object]) -> tuple[Future, bool]:
     """The future of the work under this key, and whether this call started it.
 
     Started work cannot be cancelled, so one visitor's Cancel never fails another's run.
@@ -85,7 +87,7 @@ class _SerialBlas:
 _blas = _SerialBlas()
 
 
-def on_one_core(task: Callable[..., Any], *arguments: Any) -> Any:
+def on_one_core(task: Callable[..., T], *arguments: object) -> T:
     """Run a task with BLAS and OpenMP on one thread.
 
     The tasks fill the cores already, and sums then round alike however many cores there are.

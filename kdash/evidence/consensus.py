@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kdash.core.algorithm import Algorithm
 from kdash.core.keys import derive_seed, generator
-from kdash.core.registry import Algorithm
 from kdash.core.space import Space
 from kdash.core.study import Sweep
 from kdash.kernels.sums import pair_counts, share_histogram

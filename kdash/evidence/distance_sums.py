@@ -1,18 +1,20 @@
-"""Each row's summed distances to every cluster of many partitions, with no n × n matrix."""
+"""Each row's summed distance to each cluster, and the silhouette widths that follow."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from kdash.core.numbering import count_clusters
+from kdash.core.labels import cluster_sizes, count_clusters
 from kdash.core.records import NOISE
 from kdash.core.space import Space
+from kdash.core.study import Sweep
 from kdash.kernels.lanes import LANES
 from kdash.kernels.sums import add_distance_sums
 from kdash.kernels.tiles import aligned_zeros, tiled
 
 _BLOCK_VALUES = 2**21
+_TASK_ROWS = 2_560
 
 
 def distance_sums(
@@ -53,3 +55,37 @@ def _adder(groups: np.ndarray, count: int) -> csr_array:
     """The matrix that adds item i into each of `groups[i]`."""
     items = np.repeat(np.arange(len(groups)), groups.shape[1])
     return csr_array((np.ones(groups.size), (groups.ravel(), items)), shape=(count, len(groups)))
+
+
+def widths_of(
+    space: Space, partitions: dict[int, np.ndarray], rows: range | None = None
+) -> dict[int, np.ndarray]:
+    """Widths per partition of two or more clusters: 0 for a singleton, NaN for noise."""
+    partitions = {k: labels for k, labels in partitions.items() if k > 1}
+    if not partitions:
+        return {}
+    parts: dict[int, list[np.ndarray]] = {k: [] for k in partitions}
+    for block, sums in distance_sums(space, list(partitions.values()), rows or range(space.n)):
+        for (k, labels), to_clusters in zip(partitions.items(), sums, strict=True):
+            parts[k].append(_widths(to_clusters, labels[block], cluster_sizes(labels)))
+    return {k: np.concatenate(blocks) for k, blocks in parts.items()}
+
+
+def _widths(sums: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    rows = np.arange(len(labels))
+    own = sums[labels, rows] / np.maximum(sizes[labels] - 1, 1)
+    means = sums / sizes[:, None]
+    means[labels, rows] = np.inf
+    other = means.min(axis=0)
+    larger = np.maximum(own, other)
+    widths = np.zeros(len(labels))
+    np.divide(other - own, larger, out=widths, where=(sizes[labels] > 1) & (larger > 0))
+    widths[labels == NOISE] = np.nan
+    return widths
+
+
+def silhouette_widths(sweep: Sweep) -> dict[int, np.ndarray]:
+    rows = range(sweep.space.n)
+    calls = [(sweep.space, sweep.fit.labels, rows[i : i + _TASK_ROWS]) for i in rows[::_TASK_ROWS]]
+    parts = sweep.tasks.map("Silhouettes", widths_of, calls)
+    return {k: np.concatenate([part[k] for part in parts]) for k in parts[0]}

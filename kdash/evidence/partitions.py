@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from kdash.core.numbering import by_size, count_clusters
-from kdash.core.records import NOISE, Curve
+from kdash.core.labels import by_size, cluster_sizes, count_clusters
+from kdash.core.records import NOISE, Curve, T
 from kdash.core.space import Space
 from kdash.core.study import Sweep
-from kdash.evidence.scatter import centroids, cluster_sizes
+from kdash.kernels.sums import centroids
 
-T = TypeVar("T")
 BLOCK_ROWS = 1_000
 
 

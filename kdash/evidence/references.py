@@ -2,20 +2,19 @@
 
 import numpy as np
 
+from kdash.core.algorithm import Algorithm
 from kdash.core.keys import derive_seed, generator
+from kdash.core.labels import cluster_sizes
+from kdash.core.pca import principal_scores
 from kdash.core.records import NOISE
-from kdash.core.registry import Algorithm
 from kdash.core.space import Space
 from kdash.core.study import Sweep
-from kdash.evidence.scatter import NEGLIGIBLE, cluster_sizes, scatters
+from kdash.evidence.scatter import NEGLIGIBLE, scatters
 
 
 def box_sides(X: np.ndarray, box: str) -> np.ndarray:
     """The side lengths of the box around X, along its columns or its principal axes."""
-    if box == "pca":
-        left, singular, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
-        X = left * singular
-    return np.ptp(X, axis=0)
+    return np.ptp(principal_scores(X)[0] if box == "pca" else X, axis=0)
 
 
 def reference_space(sides: np.ndarray, n: int, seed: int, replicate: int) -> Space:

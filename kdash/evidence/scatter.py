@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from kdash.core.numbering import count_clusters
+from kdash.core.labels import cluster_sizes, count_clusters
 from kdash.core.records import NOISE
 from kdash.core.space import Space
 from kdash.core.study import Sweep
 from kdash.evidence.distance_sums import distance_sums
-from kdash.kernels.sums import means_and_scatter
+from kdash.kernels.sums import cluster_moments
 
 # Below this share of the total, scatter is rounding error: the clusters are repeated rows.
 NEGLIGIBLE = 1e-12
@@ -38,24 +38,10 @@ def membership(labels: np.ndarray) -> csr_array:
     return csr_array((np.ones(len(rows)), (labels[rows], rows)), shape=shape)
 
 
-def cluster_sizes(labels: np.ndarray) -> np.ndarray:
-    return np.bincount(labels[labels != NOISE])
-
-
-def _moments(X: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    # One set of types, so that the kernel is compiled once.
-    X, labels = np.ascontiguousarray(X, dtype=float), np.array(labels, dtype=np.int32)
-    return means_and_scatter(X, labels, count_clusters(labels))
-
-
-def centroids(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    return _moments(X, labels)[0]
-
-
 def scatters(space: Space, partitions: list[np.ndarray], power: int = 2) -> list[np.ndarray]:
     """Per partition, each cluster's sum of pairwise dissimilarities to a power, over its size."""
     if not partitions or (space.euclidean and power == 2):
-        return [_moments(space.X, labels)[1] for labels in partitions]
+        return [cluster_moments(space.X, labels)[1] for labels in partitions]
     totals = [np.zeros(count_clusters(labels)) for labels in partitions]
     for block, sums in distance_sums(space, partitions, range(space.n), power):
         for total, labels, to_clusters in zip(totals, partitions, sums, strict=True):

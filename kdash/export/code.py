@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kdash.core.registry import CRITERIA, OPTIONS, Algorithm
+from kdash.core.algorithm import Algorithm
+from kdash.core.options import OPTIONS
+from kdash.core.registry import CRITERIA
 from kdash.data import Dataset
 from kdash.data.examples import EXAMPLES
-from kdash.export.choice import Choice
+from kdash.engine.partition import Partition
 
 _LINE = 88
 # Values per row are data, which the code must not carry.
@@ -21,15 +22,15 @@ class _NotLiteral(Exception):
     """The value cannot be written as code, so it is left to a variable."""
 
 
-def python_code(choice: Choice, rows: bool = True) -> str:
+def python_code(shown: Partition, rows: bool = True) -> str:
     """A script that ends with `labels`. What it cannot spell out, it names in a comment.
 
     Unless `rows`, that includes the options which name rows or hold their values.
     """
-    result = choice.result
-    data, needed = _data(result.dataset)
+    analysis = shown.analysis
+    data, needed = _data(analysis.dataset)
     arguments = [data]
-    for name, value in result.options.items():
+    for name, value in analysis.options.items():
         try:
             arguments.append(f"{name}={_option(name, value, rows)}")
         except _NotLiteral:
@@ -40,9 +41,9 @@ def python_code(choice: Choice, rows: bool = True) -> str:
         call = "result = kdash.analyze(\n" + "".join(f"    {a},\n" for a in arguments) + ")"
     lines = ["import kdash", ""]
     lines += [f"# Define `{name}` first, as you gave it to kdash." for name in needed]
-    lines += [call, f"labels = {_labels(choice)}"]
-    if choice.names:
-        names = {int(cluster): choice.name(cluster) for cluster in np.unique(choice.labels)}
+    lines += [call, f"labels = {_labels(shown)}"]
+    if shown.names:
+        names = {int(cluster): shown.name(cluster) for cluster in np.unique(shown.on_table)}
         lines.append(f"names = labels.map({names!r})")
     return "\n".join(lines) + "\n"
 
@@ -57,31 +58,30 @@ def _data(dataset: Dataset) -> tuple[str, list[str]]:
     return repr(dataset.name), []
 
 
-def _labels(choice: Choice) -> str:
-    result, algorithm = choice.result, choice.algorithm
-    if choice.is_verdict:
+def _labels(shown: Partition) -> str:
+    analysis, algorithm = shown.analysis, shown.algorithm
+    if shown.is_verdict:
         return "result.labels"
     if algorithm is not None:
-        holder = "result" if _is_swept(choice) else f"kdash.extend(result, {algorithm!r})"
-        return f"{holder}.partition({choice.k}, {algorithm!r})"
-    if choice.answer is not None:
-        return f"result.alternatives[{result.verdict.alternatives.index(choice.answer)}].labels"
-    return f"result.partition({choice.k})"
+        swept = algorithm in [own.name for own in analysis.spec.algorithms or ()]
+        holder = "result" if swept else f"kdash.extend(result, {algorithm!r})"
+        return f"{holder}.partition({shown.k}, {algorithm!r})"
+    if shown.answer is not None:
+        return f"result.alternatives[{analysis.verdict.alternatives.index(shown.answer)}].labels"
+    return f"result.partition({shown.k})"
 
 
-def _is_swept(choice: Choice) -> bool:
-    return choice.algorithm in [own.name for own in choice.result.spec.algorithms or ()]
-
-
-def _option(name: str, value: Any, rows: bool) -> str:
-    if (name in _PER_ROW or (name in OPTIONS and not rows)) and not pd.api.types.is_scalar(value):
+def _option(name: str, value: object, rows: bool) -> str:
+    if (
+        name in _PER_ROW or (name in OPTIONS and OPTIONS[name].of_table and not rows)
+    ) and not pd.api.types.is_scalar(value):
         raise _NotLiteral
-    if name == "criteria" and set(value) == set(CRITERIA):
+    if name == "criteria" and isinstance(value, tuple) and set(value) == set(CRITERIA):
         return "'all'"
     return repr(_plain(value))
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     """The value in built-in types, whose repr is code whatever text they hold."""
     if isinstance(value, Algorithm) and not value.identity:
         return value.name

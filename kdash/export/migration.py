@@ -1,4 +1,4 @@
-"""Brings the records of a file saved by kdash 0.1.0 up to date, as they are loaded."""
+"""From what format 1 stored to what format 2 does. It refers to no class of today's."""
 
 import re
 from typing import Any
@@ -6,8 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kdash.data.wording import Quoting
+from kdash.core.text import Quoting
+from kdash.export.schema import Stored, transformed
 
+# Format 1 named records after the classes of kdash 0.1.0. Those not listed here are lower-cased.
+_TAGS = {"DataOptions": "data options", "Frame": "mixture frame"}
+_KEYS = {"reach": "own_k", "ladder": "partitions", "lens": "projection"}
+# It told only in words that a table had needed no test.
+_UNTESTED = (
+    r"The table holds just|All rows are equal|no gap can be told from|combine as if at random"
+)
 # Its notes quote cells without being marked as doing so.
 _QUOTING = {
     r"(Skipped [\d,]+ rows? (?:above|below) the data): .*": r"\1.",
@@ -16,14 +24,48 @@ _QUOTING = {
 }
 
 
-def upgraded(tag: str, content: Any) -> Any:
-    if tag == "Source" and "unread" in content:
+def from_format_1(stored: object) -> Stored:
+    stored = transformed(stored, _renamed)
+    assert isinstance(stored, Stored)
+    result = stored.content
+    dataset, spec, verdict = (result[part].content for part in ("dataset", "spec", "verdict"))
+    _upgrade_dataset(dataset)
+    spec["min_size"] = spec["options"].pop("min_size", None)
+
+    named = "valley_test" if spec["algorithms"] else "valley_merge"
+    verdict["strategy"] = "criteria" if spec["criteria"] else named
+    verdict["tested"] = not re.search(_UNTESTED, verdict["answer"].content["reason"])
+    if verdict["strategy"] == "valley_merge":
+        # Its answers went by the name of the algorithm that had cut the first pieces.
+        for answer in (verdict["answer"], *verdict["alternatives"]):
+            answer.content["algorithm"] = "valley_merge"
+            if answer.content["reason"].startswith("A coarser level"):
+                answer.content["kind"] = "nested"
+        result["fits"]["valley_merge"] = Stored("fit", {"labels": verdict["partitions"]})
+
+    nearest, strays = result.pop("nearest_in_lens", None), result.pop("strays", None)
+    if nearest is not None or strays is not None:
+        nearest = result["sample"].content["nearest"] if nearest is None else nearest
+        result["placement"] = Stored("placement", {"nearest": nearest, "strays": strays})
+    return stored
+
+
+def _renamed(stored: Stored) -> Stored:
+    content = {_KEYS.get(key, key): value for key, value in stored.content.items()}
+    return Stored(_TAGS.get(stored.tag, stored.tag.lower()), content)
+
+
+def _upgrade_dataset(dataset: dict[str, Any]) -> None:
+    source, space, recipe = dataset["source"].content, dataset["space"].content, dataset["recipe"]
+    dataset.setdefault("table", None)
+    for record in (source, dataset):
+        record["notes"] = tuple(map(_marked, record["notes"]))
+    if (unread := source.pop("unread", None)) is not None:
         # Of the cells as given, it kept only those that were no numbers.
-        table, unread = content["table"], content.pop("unread")
-        content["cells"] = pd.DataFrame({c: _given(table[c], cells) for c, cells in unread.items()})
-    if tag in ("Source", "Dataset"):
-        content["notes"] = tuple(map(_marked, content["notes"]))
-    return content
+        source["cells"] = pd.DataFrame({c: _given(source["table"][c], unread[c]) for c in unread})
+    spreads = None if recipe is None else recipe.content.pop("spreads")
+    scaling = "rescalable" if dataset["options"].content["scale"] == "auto" else "fixed"
+    space |= {"axes": "derived"} if spreads is None else {"axes": scaling, "spreads": spreads}
 
 
 def _given(numbers: pd.Series, unread: pd.Series) -> pd.Series:

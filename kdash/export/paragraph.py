@@ -1,14 +1,21 @@
 """What was done, in words fit for the methods section of a paper."""
 
+from collections.abc import Iterator
+
 import numpy as np
+import pandas as pd
 
 from kdash import __version__
+from kdash.core.algorithm import ALGORITHMS
+from kdash.core.labels import cluster_sizes
+from kdash.core.options import ColumnOptions, ReadingOptions
 from kdash.core.records import NOISE
 from kdash.core.registry import CRITERIA
-from kdash.data.wording import counted, listed, named, without_cells
-from kdash.engine.on_demand import algorithm_label, known_algorithms
-from kdash.engine.result import Result
-from kdash.export.choice import Choice
+from kdash.core.text import counted, listed, named, sentences, without_cells
+from kdash.engine.analysis import Analysis
+from kdash.engine.partition import Partition
+from kdash.verdict.limits import MOST_SET_ASIDE
+from kdash.verdict.strategies import DEFAULT_ALGORITHM
 
 _SCALED = {
     "none": "without scaling",
@@ -16,76 +23,132 @@ _SCALED = {
     "range": "each scaled to its range",
     "robust": "each scaled by its interquartile range",
 }
-_VERDICT = (
-    "Pieces from k-means, Ward and single linkage (in few dimensions also from mixtures and "
-    "spectral clustering) were joined until a dip in density parted every two clusters, in the "
-    "manner of Magland & Barnett (2015), and the best supported such partition was kept. A cluster "
-    "was split further if normal components chosen by BIC fitted it better than one unimodal "
-    "density."
+_MERGING = (
+    "It cuts the rows into pieces by k-means and by chains of neighbours (on small tables also by "
+    "Ward's method, and in few dimensions by mixtures and spectral clustering), merges the pieces "
+    "until a dip in density separates every two clusters, and keeps the best supported such "
+    "partition. It splits a cluster further if Gaussian components chosen by BIC fit it better "
+    "than one unimodal density."
 )
+# These are told in sentences of their own, or concern only how a file was read.
+_TOLD = {*ReadingOptions.__annotations__, *ColumnOptions.__annotations__}
+_TOLD |= {"algorithms", "criteria", "scale", "seed", "k_min", "k_max", "min_size"}
 
 
-def methods_paragraph(choice: Choice) -> str:
+def methods_paragraph(shown: Partition) -> str:
     """Plain text, which may hold users' column names but no cell."""
-    result = choice.result
-    sentences = [
-        _data(result),
-        *filter(None, [result.dataset.caveat]),
-        *_criteria(result),
-        *_outcome(choice),
-    ]
-    if notes := without_cells(result.notes):
-        sentences.append(f"The program recorded these steps: “{' '.join(notes)}”")
-    return " ".join(sentences)
-
-
-def _data(result: Result) -> str:
-    dataset = result.dataset
-    scaled = _SCALED.get(dataset.scale, "rescaled")
-    return (
-        f"We clustered {counted(dataset.space.n, 'row')} on "
-        f"{counted(len(result.columns), 'variable')} ({named(result.columns)}), {scaled}, "
-        f"with kdash {__version__} (seed {result.spec.seed}), for k from {result.spec.k_min} to "
-        f"{result.k_max}."
+    analysis = shown.analysis
+    notes = " ".join(without_cells(analysis.notes))
+    return sentences(
+        _data(analysis),
+        analysis.dataset.caveat,
+        _strategy(analysis),
+        *_limits(analysis),
+        *_criteria(analysis),
+        _settings(analysis),
+        *_outcome(shown),
+        notes and f"The program recorded these steps: “{notes}”",
     )
 
 
-def _criteria(result: Result) -> list[str]:
-    sentences = []
-    for algorithm in dict.fromkeys(score.algorithm for score in result.scores):
-        picks = [
-            f"{criterion.label}{_source(criterion.cite)} gave k = {score.pick.k}"
-            for score, criterion in ((s, CRITERIA[s.criterion]) for s in result.scores)
-            if score.algorithm == algorithm and score.pick.k is not None
-        ]
-        if picks:
-            sentences.append(f"On {_cited(result, algorithm)}: {'; '.join(picks)}.")
-    if result.score("gap") is not None:
-        sentences.append(f"The gap statistic used {result.spec.references} reference data sets.")
-    return sentences
+def _data(analysis: Analysis) -> str:
+    dataset, spec = analysis.dataset, analysis.spec
+    what = f"on {counted(len(dataset.columns), 'variable')} ({named(dataset.columns)})"
+    how = f"{what}, {_SCALED[dataset.scale]}" if dataset.recipe else "from their dissimilarities"
+    return (
+        f"We clustered {counted(dataset.space.n, 'row')} {how}, with kdash {__version__} "
+        f"(seed {spec.seed}), for k from {spec.k_min} to {analysis.k_max}."
+    )
 
 
-def _outcome(choice: Choice) -> list[str]:
-    result = choice.result
-    basis = "The number of clusters rests on these criteria." if result.spec.criteria else _VERDICT
-    headline = result.verdict.headline.lower()
-    sentences = [basis, f"The verdict was {headline}, with {result.confidence} confidence."]
-    if choice.k == 1:
-        return sentences
-    algorithm = choice.algorithm or (choice.answer and choice.answer.algorithm)
-    by = f" found by {_cited(result, algorithm)}" if algorithm else ""
-    lead = "We report these" if choice.is_verdict else "We chose instead to report"
-    labels = result.on_table(choice.labels, NOISE)
-    sizes = listed(f"{size:,}" for size in np.bincount(labels[labels != NOISE]))
-    sentences.append(f"{lead} {choice.k} clusters{by}, of {sizes} rows.")
-    if outliers := int(np.sum(labels[result.dataset.rows] == NOISE)):
-        sentences.append(f"We set {counted(outliers, 'row')} apart as outlying.")
-    return sentences
+def _strategy(analysis: Analysis) -> str:
+    verdict, spec = analysis.verdict, analysis.spec
+    merging = _cited(analysis, DEFAULT_ALGORITHM)
+    if verdict.strategy == "criteria":
+        names = [name for name in spec.criteria or () if name in CRITERIA]
+        voters = [name for name in names if CRITERIA[name].judges_by != "truth"] or names
+        if len(voters) == 1:
+            return f"The number of clusters is the pick of {CRITERIA[voters[0]].label}."
+        return (
+            f"The number of clusters is the one picked most often among {len(voters)} criteria "
+            f"({listed(CRITERIA[name].label for name in voters)}), with one vote for each family "
+            "of criteria; it is 1 if most of those that can answer 1 did so."
+        )
+    if not verdict.tested:
+        return "No test for clusters was run, as the rows are too few or too plain to need one."
+    if verdict.strategy == "valley_merge":
+        return f"The clusters and their number come from {merging}. {_MERGING}"
+    algorithms = listed(_cited(analysis, each.name) for each in spec.algorithms or ())
+    return (
+        f"The partitions of {algorithms} at each k were tested as they are for a dip in density "
+        f"between every two clusters{_source(ALGORITHMS[DEFAULT_ALGORITHM].cite)}, and the best "
+        "supported one that passed was kept."
+    )
 
 
-def _cited(result: Result, name: str) -> str:
-    algorithm = known_algorithms(result).get(name)
-    return algorithm_label(result, name) + _source(algorithm.cite if algorithm else "")
+def _limits(analysis: Analysis) -> Iterator[str]:
+    verdict, size = analysis.verdict, analysis.spec.min_size
+    if size is not None and verdict.strategy == "valley_merge":
+        yield (
+            f"Clusters of under {size:g} rows were set apart as outliers if together they held at "
+            f"most {MOST_SET_ASIDE:.0%} of the rows, and otherwise joined to the nearest cluster."
+        )
+    elif size is not None:
+        yield f"Partitions with a cluster of under {size:g} rows were passed over."
+    if analysis.dataset.options.annotation is not None:
+        yield "An alternative was preferred if it agreed clearly better with a given annotation."
+    if verdict.k_seen:
+        yield f"It found {verdict.k_seen} clusters, which the range of k did not allow."
+
+
+def _criteria(analysis: Analysis) -> Iterator[str]:
+    deciding = analysis.spec.criteria or ()
+    for algorithm in dict.fromkeys(score.algorithm for score in analysis.scores):
+        scores = [s for s in analysis.scores if s.algorithm == algorithm and s.pick.k is not None]
+        for lead, decides in (("On", True), ("For comparison only, on", False)):
+            picks = [
+                f"{criterion.label}{_source(criterion.cite)} gave k = {score.pick.k}"
+                for score, criterion in ((s, CRITERIA[s.criterion]) for s in scores)
+                if (criterion.name in deciding) == decides
+            ]
+            if picks:
+                yield f"{lead} {_cited(analysis, algorithm)}: {'; '.join(picks)}."
+    if analysis.known_score("gap") is not None:
+        yield f"The gap statistic used {analysis.spec.references} reference data sets."
+
+
+def _settings(analysis: Analysis) -> str:
+    """Rows and centres are data, so it is only said that they were given."""
+    changed = [
+        f"{name} = {value}" if pd.api.types.is_scalar(value) else f"{name} was given"
+        for name, value in analysis.options.items()
+        if name not in _TOLD
+    ]
+    return f"These settings differed from the defaults: {'; '.join(changed)}." if changed else ""
+
+
+def _outcome(shown: Partition) -> Iterator[str]:
+    analysis, verdict = shown.analysis, shown.analysis.verdict
+    yield f"The verdict was {verdict.headline.lower()}, with {verdict.confidence} confidence."
+    if shown.k == 1:
+        return
+    algorithm = shown.algorithm or (shown.answer or verdict.answer).algorithm
+    lead = "We report" if shown.is_verdict else "We chose instead to report"
+    sizes = listed(f"{size:,}" for size in cluster_sizes(shown.on_table))
+    yield f"{lead} {shown.k} clusters from {analysis.label(algorithm)}, of {sizes} rows."
+    own_choice = shown.is_verdict and verdict.answer.kind in ("distinct", "overlapping")
+    if algorithm == DEFAULT_ALGORITHM and (verdict.k_seen or not own_choice):
+        yield (
+            "At any k but the one that it settles on, it gives a runner-up if it has one, and "
+            "otherwise joins its clusters by average linkage or splits them by k-means."
+        )
+    if outliers := int(np.sum(shown.on_table[analysis.dataset.rows] == NOISE)):
+        yield f"We set {counted(outliers, 'row')} apart as outlying."
+
+
+def _cited(analysis: Analysis, name: str) -> str:
+    algorithm = analysis.algorithms.get(name)
+    return analysis.label(name) + _source(algorithm.cite if algorithm else "")
 
 
 def _source(cite: str) -> str:

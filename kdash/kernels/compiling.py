@@ -3,25 +3,36 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
+from inspect import getfile
+from pathlib import Path
 from typing import Any
 
 from numba import njit
 from numba.core import event
+
+from kdash.core.keys import content_key
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile on first use, to run without the GIL. Options are those of `numba.njit`.
 
     numba caches beside the source or, where that is read-only, in the user's cache folder.
-    It notices edits to the kernel's own file only, not to kernels called from other files.
     """
     if function is None:
         return partial(kernel, **options)
     compiled = njit(nogil=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
         compiled.enable_caching()
+        # A kernel holds the code of those it calls, but numba watches only the kernel's own file.
+        index = compiled._cache._cache_file
+        index._source_stamp = index._source_stamp, _digest(Path(getfile(function)).parent)
     return compiled
+
+
+@cache
+def _digest(folder: Path) -> str:
+    return content_key([path.read_text(encoding="utf-8") for path in sorted(folder.glob("*.py"))])
 
 
 class _Announcer(event.Listener):

@@ -6,31 +6,36 @@ Wherever a function takes lanes after its first argument, a number stands for si
 """
 
 import operator
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.datamodel import DataModelManager
+from numba.core.typing import Signature
 from numba.extending import intrinsic, models, overload, register_model
 
+Intrinsic = tuple[Signature, Callable[..., ir.Value]]  # its types, and what writes its code
 LANES = 16
 
 
 class Lanes(types.Type):
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: types.Type) -> None:
         self.dtype = dtype
         super().__init__(f"Lanes({dtype})")
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, lanes: Lanes) -> None:
+    def __init__(self, manager: DataModelManager, lanes: Lanes) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
         super().__init__(manager, lanes, ir.VectorType(element, LANES))
 
 
-def _as_lanes(context: Any, builder: Any, value: Any, given: Any, lanes: Lanes) -> Any:
+def _as_lanes(
+    context: BaseContext, builder: ir.IRBuilder, value: ir.Value, given: types.Type, lanes: Lanes
+) -> ir.Value:
     if given == lanes:
         return value
     blank = context.get_value_type(lanes)(ir.Undefined)
@@ -39,17 +44,26 @@ def _as_lanes(context: Any, builder: Any, value: Any, given: Any, lanes: Lanes) 
     return builder.shuffle_vector(first, blank, ir.VectorType(cgutils.int32_t, LANES)(None))
 
 
-def _lanewise(emit: Callable[..., Any], *given: Any, returns: Any = None) -> Any:
+def _lanewise(
+    emit: Callable[..., ir.Value], *given: types.Type, returns: types.Type = None
+) -> Intrinsic:
     """The signature and code of `emit(builder, *vectors)`."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def generate(
+        context: BaseContext,
+        builder: ir.IRBuilder,
+        signature: Signature,
+        values: Sequence[ir.Value],
+    ) -> ir.Value:
         pairs = zip(values, given, strict=True)
         return emit(builder, *(_as_lanes(context, builder, *pair, given[0]) for pair in pairs))
 
     return (returns or given[0])(*given), generate
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _address(
+    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Value]
+) -> ir.Value:
     array_type, index_type = signature.args[:2]
     array = context.make_array(array_type)(context, builder, values[0])
     index = [
@@ -59,26 +73,38 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return cgutils.get_item_pointer(context, builder, array_type, array, index)
 
 
-def _lanes_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _lanes_address(
+    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Value]
+) -> ir.Value:
     vector = context.get_value_type(Lanes(signature.args[0].dtype))
     return builder.bitcast(_address(context, builder, signature, values), vector.as_pointer())
 
 
 @intrinsic
-def load(typing: Any, array: Any, index: Any) -> Any:
+def load(typing: object, array: types.Type, index: types.Type) -> Intrinsic:
     """The sixteen values of a C-ordered array that start at the index, a tuple."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def generate(
+        context: BaseContext,
+        builder: ir.IRBuilder,
+        signature: Signature,
+        values: Sequence[ir.Value],
+    ) -> ir.Value:
         return builder.load(_lanes_address(context, builder, signature, values), align=1)
 
     return Lanes(array.dtype)(array, index), generate
 
 
 @intrinsic
-def spread(typing: Any, array: Any, index: Any) -> Any:
+def spread(typing: object, array: types.Type, index: types.Type) -> Intrinsic:
     """Sixteen copies of `array[index]`, without the cost of allowing negative indices."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def generate(
+        context: BaseContext,
+        builder: ir.IRBuilder,
+        signature: Signature,
+        values: Sequence[ir.Value],
+    ) -> ir.Value:
         number = builder.load(_address(context, builder, signature, values))
         return _as_lanes(context, builder, number, array.dtype, signature.return_type)
 
@@ -86,8 +112,13 @@ def spread(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
-def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+def store(typing: object, array: types.Type, index: types.Type, value: types.Type) -> Intrinsic:
+    def generate(
+        context: BaseContext,
+        builder: ir.IRBuilder,
+        signature: Signature,
+        values: Sequence[ir.Value],
+    ) -> None:
         vector = _as_lanes(context, builder, values[2], value, Lanes(array.dtype))
         builder.store(vector, _lanes_address(context, builder, signature, values), align=1)
 
@@ -95,21 +126,26 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
-def filled(typing: Any, array: Any, number: Any) -> Any:
+def filled(typing: object, array: types.Type, number: types.Type) -> Intrinsic:
     """Sixteen copies of the number, in the precision of the array."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def generate(
+        context: BaseContext,
+        builder: ir.IRBuilder,
+        signature: Signature,
+        values: Sequence[ir.Value],
+    ) -> ir.Value:
         return _as_lanes(context, builder, values[1], number, signature.return_type)
 
     return Lanes(array.dtype)(array, number), generate
 
 
-def _define_arithmetic(symbol: Any, instruction: str) -> None:
-    def emit(builder: Any, a: Any, b: Any) -> Any:
+def _define_arithmetic(symbol: Callable[..., object], instruction: str) -> None:
+    def emit(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
         return getattr(builder, instruction)(a, b, flags=("contract",))
 
     @intrinsic
-    def apply(typing: Any, a: Any, b: Any) -> Any:
+    def apply(typing: object, a: types.Type, b: types.Type) -> Intrinsic:
         return _lanewise(emit, a, b)
 
     @overload(symbol)
@@ -123,12 +159,16 @@ _define_arithmetic(operator.mul, "fmul")
 _define_arithmetic(operator.truediv, "fdiv")
 
 
-def _chooser(comparison: str) -> Any:
-    def emit(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+def _chooser(comparison: str) -> Callable[..., object]:
+    def emit(
+        builder: ir.IRBuilder, a: ir.Value, b: ir.Value, then: ir.Value, otherwise: ir.Value
+    ) -> ir.Value:
         return builder.select(builder.fcmp_ordered(comparison, a, b), then, otherwise)
 
     @intrinsic
-    def choose(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    def choose(
+        typing: object, a: types.Type, b: types.Type, then: types.Type, otherwise: types.Type
+    ) -> Intrinsic:
         return _lanewise(emit, a, b, then, otherwise)
 
     return choose
@@ -139,10 +179,10 @@ if_equal = _chooser("==")
 
 
 @intrinsic
-def less_bits(typing: Any, a: Any, b: Any) -> Any:
+def less_bits(typing: object, a: types.Type, b: types.Type) -> Intrinsic:
     """An integer whose bit i is set if lane i of a is less than that of b."""
 
-    def emit(builder: Any, a: Any, b: Any) -> Any:
+    def emit(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
         bits = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(LANES))
         return builder.zext(bits, ir.IntType(64))
 
@@ -150,16 +190,21 @@ def less_bits(typing: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def lowest_bit(typing: Any, bits: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def lowest_bit(typing: object, bits: types.Type) -> Intrinsic:
+    def generate(
+        context: BaseContext,
+        builder: ir.IRBuilder,
+        signature: Signature,
+        values: Sequence[ir.Value],
+    ) -> ir.Value:
         return builder.cttz(values[0], cgutils.true_bit)
 
     return bits(bits), generate
 
 
 @intrinsic
-def root(typing: Any, a: Any) -> Any:
-    def emit(builder: Any, vector: Any) -> Any:
+def root(typing: object, a: types.Type) -> Intrinsic:
+    def emit(builder: ir.IRBuilder, vector: ir.Value) -> ir.Value:
         name = f"llvm.sqrt.v{LANES}f{a.dtype.bitwidth}"
         shape = ir.FunctionType(vector.type, [vector.type])
         return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), [vector])
@@ -168,10 +213,10 @@ def root(typing: Any, a: Any) -> Any:
 
 
 @intrinsic
-def total(typing: Any, a: Any) -> Any:
+def total(typing: object, a: types.Type) -> Intrinsic:
     """The sum of the lanes, added by halves so that the order is the same on any machine."""
 
-    def emit(builder: Any, vector: Any) -> Any:
+    def emit(builder: ir.IRBuilder, vector: ir.Value) -> ir.Value:
         while half := vector.type.count // 2:
             mask = ir.VectorType(cgutils.int32_t, half)
             low = builder.shuffle_vector(vector, vector, mask(list(range(half))))

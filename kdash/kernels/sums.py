@@ -83,3 +83,14 @@ def share_histogram(parts: np.ndarray, wholes: np.ndarray, bins: int) -> tuple[n
                 counts[(parts[i, j] * bins + wholes[i, j] - 1) // wholes[i, j]] += 1
                 summed += parts[i, j] / wholes[i, j]
     return counts, summed
+
+
+def cluster_moments(X: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each cluster's mean and scatter. Rows with a negative label are left out."""
+    # One set of types, so that the kernel is compiled once.
+    X, labels = np.ascontiguousarray(X, dtype=float), np.array(labels, dtype=np.int32)
+    return means_and_scatter(X, labels, int(labels.max(initial=-1)) + 1)
+
+
+def centroids(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return cluster_moments(X, labels)[0]

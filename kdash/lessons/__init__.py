@@ -4,34 +4,6 @@ In a notebook, `Elbow()` shows a lesson and `Elbow(k_max=30)` opens it on other 
 `notice` is the text under the picture, and its `scene` holds the numbers. `kdash teach` serves all.
 """
 
-from kdash.lessons.approaches import Approaches
-from kdash.lessons.catalogue import (
-    LESSONS,
-    CuttingATree,
-    Elbow,
-    FitAgainstComplexity,
-    GapStatistic,
-    KMeansSteps,
-    Silhouette,
-    Stability,
-    ThreeOrNine,
-    Tournament,
-    WhatBreaksKMeans,
-)
-from kdash.lessons.site import PAGES
+import lazy_loader
 
-__all__ = [
-    "LESSONS",
-    "PAGES",
-    "Approaches",
-    "CuttingATree",
-    "Elbow",
-    "FitAgainstComplexity",
-    "GapStatistic",
-    "KMeansSteps",
-    "Silhouette",
-    "Stability",
-    "ThreeOrNine",
-    "Tournament",
-    "WhatBreaksKMeans",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

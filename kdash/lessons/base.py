@@ -2,23 +2,41 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import panel as pn
 import panel_material_ui as pmui
 import param
+from panel.viewable import Viewable
+from param.parameterized import Event
 
+from kdash.core.text import escape
+from kdash.engine.runner import Runner
 from kdash.errors import DataError, unknown_name
 from kdash.lessons import layout
-from kdash.plots.text import escape
-from kdash.ui.host import Host
-from kdash.ui.jobs import Jobs
-from kdash.ui.page import framed
-from kdash.ui.server import start
-from kdash.ui.theme import html
+from kdash.ui.components.page import column, framed, html
+from kdash.ui.jobs import Host, Jobs
+from kdash.ui.server import Listener, start
+from kdash.ui.view import Computed
 
+
+class Scene(Protocol):
+    """The numbers to draw."""
+
+    @property
+    def notice(self) -> str:
+        """The same in words, the main point first."""
+
+
+class Step(Scene, Protocol):
+    @property
+    def finished(self) -> bool: ...
+
+
+S = TypeVar("S", bound=Scene)
+P = TypeVar("P", bound=Step)
 _FIRST_SENTENCE = re.compile(r".*?\.(?= |$)")
 
 
@@ -27,27 +45,29 @@ class Screen(pn.viewable.Viewer):
 
     title: ClassVar[str]
 
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, **settings: object) -> None:
         super().__init__(**settings)
         layout.prepare_notebook()
 
-    def body(self) -> Any:
+    def body(self) -> Viewable:
         """The content without a frame, to put in a page."""
         raise NotImplementedError
 
-    def show(self, title: str = "kdash", port: int = 0, open: bool = True, **server: Any) -> Any:
+    def show(
+        self, title: str = "kdash", port: int = 0, open: bool = True, **server: Any
+    ) -> Listener:
         """Serve a copy to each visitor. It listens on loopback unless given an `address`."""
 
-        def copy() -> Any:
+        def copy() -> Viewable:
             return layout.window(self.title, type(self)(**self.param.values()).body(), {})
 
         return start({"/": copy}, title=title, port=port, show=open, **server)
 
-    def __panel__(self) -> Any:
+    def __panel__(self) -> Viewable:
         return framed(self.body())
 
 
-class Lesson(Screen):
+class Lesson(Screen, Computed[S]):
     """One screen: a question, controls, pictures, and what to notice in them.
 
     A subclass's parameters are the keywords of its `compute`, which runs off the event loop
@@ -59,17 +79,16 @@ class Lesson(Screen):
     idea: ClassVar[str]  # what a student must know before looking
     tries: ClassVar[tuple[str, ...]]
     teaches: ClassVar[tuple[str, ...]]  # the methods for which the map sends students here
-    compute: ClassVar[Callable[..., Any]]
+    compute: Callable[..., S | Iterator[S]]  # (tasks, **settings)
 
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, **settings: object) -> None:
         if unknown := [name for name in settings if name not in type(self).param]:
             raise unknown_name("setting", unknown[0], self._names())
         super().__init__(**settings)
-        self._host, self._jobs = Host.current(), Jobs()
-        self._scene: Any = None
-        self._problem = ""
+        self.host, self.jobs = Host.current(), Jobs()
+        self._scene: S | None = None
         self._notice = layout.notice_box()
-        self._body = layout.column(
+        self.layout = column(
             layout.heading(self.question, self.idea),
             layout.toolbar(*self.controls()),
             self.pictures(),
@@ -77,27 +96,23 @@ class Lesson(Screen):
             html(layout.suggestions(self.tries), layout.CSS),
         )
         self.param.watch(self._on_change, self._names())
-        if self._host.document is not None:
-            self._host.document.on_session_destroyed(lambda context: self._jobs.close())
-        self._recompute()
+        if self.host.document is not None:
+            self.host.document.on_session_destroyed(lambda context: self.jobs.close())
+        self.recompute()
 
-    def controls(self) -> list[Any]:
+    def controls(self) -> list[Viewable]:
         raise NotImplementedError
 
-    def pictures(self) -> Any:
+    def pictures(self) -> Viewable:
         """Build the figures, empty."""
         raise NotImplementedError
 
-    def draw(self, scene: Any) -> None:
-        """Put the scene into the figures."""
-        raise NotImplementedError
-
     @property
-    def scene(self) -> Any:
+    def scene(self) -> S:
         """The numbers behind the picture, once they are complete."""
-        self._jobs.wait("scene")
-        if self._problem:
-            raise DataError(self._problem)
+        self.jobs.wait(self)
+        if self.problem or self._scene is None:
+            raise DataError(self.problem)
         return self._scene
 
     @property
@@ -105,11 +120,11 @@ class Lesson(Screen):
         """The sentences under the picture."""
         return self.scene.notice
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self._names()}
 
-    def body(self) -> Any:
-        return self._body
+    def body(self) -> Viewable:
+        return self.layout
 
     @classmethod
     def _names(cls) -> list[str]:
@@ -119,41 +134,35 @@ class Lesson(Screen):
         """For a click on a curve, which can fall beside the range of a lesson's k."""
         self.param.k.set_in_bounds(self, k)
 
-    def _on_change(self, *events: Any) -> None:
-        self._recompute()
+    def _on_change(self, *events: Event) -> None:
+        self.recompute()
 
-    def _recompute(self) -> None:
-        self._notice.css_classes = ["busy"]
-        work = partial(type(self).compute, **self.settings())
-        self._jobs.start("scene", work, self._show, self._fail, self.title)
+    def inputs(self) -> tuple[object, ...]:
+        return tuple(self.settings().values())
 
-    def _show(self, scene: Any) -> None:
-        self._scene, self._problem = scene, ""
-        self.draw(scene)
-        self._say(scene.notice)
+    def work(self) -> Callable[[Runner], S | Iterator[S]]:
+        return partial(self.compute, **self.settings())
 
-    def _fail(self, problem: str) -> None:
-        self._problem = problem
-        self._say(problem)
+    def deliver(self, scene: S) -> None:
+        self._scene = scene
+        super().deliver(scene)
+        self.host.push(self.layout)
 
-    def _say(self, text: str) -> None:
-        markup = _FIRST_SENTENCE.sub(r"<b>\g<0></b>", escape(text), count=1)
-        self._notice.param.update(
-            object=f'<p role="status">{markup}</p>',
-            css_classes=["busy"] * self._jobs.running("scene"),
-        )
-        if self._host.document is None:  # a notebook does not notice changes of Bokeh models
-            pn.io.push_notebook(self._body)
+    def show_status(self) -> None:
+        self._notice.css_classes = ["busy"] * self.jobs.running(self)
+        if text := self.problem or (self._scene.notice if self.current and self._scene else ""):
+            markup = _FIRST_SENTENCE.sub(r"<b>\g<0></b>", escape(text), count=1)
+            self._notice.object = f'<p role="status">{markup}</p>'
 
 
-class Played(Lesson):
+class Played(Lesson[P]):
     """A lesson that unfolds in steps until its scene is `finished`. Other settings restart it."""
 
     pause: ClassVar[float] = 0.0  # seconds for which a step stays on screen
 
     step = param.Integer(0, bounds=(0, None))
 
-    def __init__(self, **settings: Any) -> None:
+    def __init__(self, **settings: object) -> None:
         self._playing = False
         self._play = layout.button("Play", self._toggle, variant="contained", width=104)
         self._next = layout.button("Step", self._advance)
@@ -173,32 +182,32 @@ class Played(Lesson):
 
     def _set_playing(self, playing: bool) -> None:
         self._playing = playing
-        self._jobs.cancel("pause")
+        self.jobs.cancel("pause")
         self._play.label = "Pause" if playing else "Play"
 
-    def _on_change(self, *events: Any) -> None:
-        self._jobs.cancel("pause")
+    def _on_change(self, *events: Event) -> None:
+        self.jobs.cancel("pause")
         if all(event.name != "step" for event in events):
             with param.parameterized.discard_events(self):
                 self.step = 0
-        self._recompute()
+        self.recompute()
 
-    def _show(self, scene: Any) -> None:
+    def deliver(self, scene: P) -> None:
         self._next.disabled = scene.finished
         self._set_playing(self._playing and not scene.finished and self._watched())
         if scene.finished:
             self._play.label = "Play again"
         elif self._playing:
-            self._jobs.start(
-                "pause", lambda _: time.sleep(self.pause), lambda _: self._advance(), self._fail
+            self.jobs.start(
+                "pause", lambda _: time.sleep(self.pause), lambda _: self._advance(), self.fail
             )
-        super()._show(scene)
+        super().deliver(scene)
 
     def _watched(self) -> bool:
         """A session outlives its window by many seconds, which playing on would waste."""
-        document = self._host.document
+        document = self.host.document
         return document is None or document.session_context.session.connection_count > 0
 
-    def _fail(self, problem: str) -> None:
+    def fail(self, problem: str) -> None:
         self._set_playing(False)
-        super()._fail(problem)
+        super().fail(problem)

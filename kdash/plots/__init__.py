@@ -1,37 +1,10 @@
-"""Pictures of a Result.
+"""Pictures of a Result, as plain HoloViews objects. `kdash.diagnostics` gives their numbers.
 
-`geometry` works out what to draw. `holo` and `charts` draw it with HoloViews, and their functions
-are offered here. `figures` draws it with Bokeh figures that are built once and then updated, as
-the dashboard's first screen needs.
+`k` defaults to the answer's, and `algorithm` to the verdict's choice. A picture that does not exist
+raises NotApplicable with the reason. `live` holds the Bokeh twins that follow k on the dashboard.
 """
 
-from importlib import import_module
-from typing import Any
+import lazy_loader
 
-_OFFERED = {
-    "holo": ("consensus", "curve", "dendrogram", "elbow", "gap", "scatter", "silhouette", "style"),
-    "charts.evidence": ("picks",),
-    "charts.compare": ("agreement", "comparison", "confusion", "side_by_side"),
-    "charts.flow": ("flow",),
-    "charts.stability": (
-        "consensus_against_null",
-        "jaccard",
-        "prediction_strength",
-        "restless_rows",
-    ),
-    "charts.mixtures": ("covariance_forms", "ellipses"),
-    "charts.profiles": ("distribution", "profile"),
-}
-_HOMES = {name: module for module, names in _OFFERED.items() for name in names}
-__all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    # The first screen of the dashboard does without HoloViews, which is slow to import.
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'kdash.plots' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return __all__
+# The first screen of the dashboard does without HoloViews, which is slow to import.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,35 +1,57 @@
 """The dashboard as an object of the library."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, Unpack
 
 import pandas as pd
 import panel as pn
+from panel.viewable import Viewable
 
-from kdash.engine.result import Result
+from kdash.core.options import Options, spelled_out
+from kdash.data.readers.source import Data
+from kdash.engine.options import split_options
+from kdash.engine.partition import Partition
 from kdash.errors import DataError, unknown_name
-from kdash.ui.dashboard import Dashboard
-from kdash.ui.focus import FocusView
-from kdash.ui.host import Host
-from kdash.ui.page import load_extension
+from kdash.result import Result
+from kdash.ui.components.page import load_extension
+from kdash.ui.dashboard import TABS, Dashboard, build
+from kdash.ui.header import FocusView, VerdictView
+from kdash.ui.jobs import Host
+from kdash.ui.panels.overview import FIGURES
+from kdash.ui.request import first_request
+from kdash.ui.server import Listener, start
 from kdash.ui.sidebar import Sidebar
 from kdash.ui.state import State
-from kdash.ui.tabs import CARDS, TABS
 from kdash.ui.url import UrlView, follow_query
-from kdash.ui.verdict import VerdictView
 from kdash.ui.view import View
-from kdash.ui.views.data import DataView
-from kdash.ui.views.overview import FIGURES
-from kdash.ui.views.rows import RowsView
 
-_VIEWS = {
+# Single cards, named like the functions of `kdash.plots` that draw the same.
+_CARDS = {
+    "picks": "PicksView",
+    "curve": "CriterionView",
+    "comparison": "RaceView",
+    "agreement": "AgreementView",
+    "confusion": "ClassesView",
+    "side_by_side": "PinnedView",
+    "flow": "FlowView",
+    "jaccard": "JaccardView",
+    "restless_rows": "UnstableView",
+    "consensus_against_null": "NullView",
+    "prediction_strength": "StrengthView",
+    "covariance_forms": "FormsView",
+    "ellipses": "EllipsesView",
+    "profile": "ContrastView",
+    "distribution": "DistributionView",
+}
+_VIEWS: dict[str, Callable[[State], View]] = {
     "verdict": VerdictView,
     "k": FocusView,
     "settings": Sidebar,
     **FIGURES,
-    **CARDS,
-    "rows": RowsView,
-    "data": DataView,
+    **{name: partial(build, view) for name, view in _CARDS.items()},
+    **{title.lower(): tab for title, tab in TABS.items()},
 }
 
 
@@ -49,16 +71,12 @@ class Explorer(pn.viewable.Viewer):
     @property
     def result(self) -> Result:
         """The analysis of the data and settings on screen. Its `k` stays the verdict's."""
-        self.state.wait()
-        result, fits = self.state.result, self.state.fits
-        if result is None:
-            raise DataError(self.state.problem)
-        return result if fits is result.fits else replace(result, fits=fits)
+        return Result(replace(self._finished().analysis, fits=self.state.fits))
 
     @property
     def labels(self) -> pd.Series:
         """The partition on screen, on the input's index."""
-        return self.result.as_labels(self.state.labels)
+        return self._finished().label_series()
 
     @property
     def k(self) -> int:
@@ -74,17 +92,16 @@ class Explorer(pn.viewable.Viewer):
     @property
     def selection(self) -> pd.DataFrame:
         """The selected rows of the table."""
-        result = self.result
-        return result.dataset.table.iloc[result.table_rows[self.state.selection]]
+        analysis = self._finished().analysis
+        return analysis.dataset.table.iloc[analysis.table_rows[self.state.selection]]
 
-    def view(self, name: str) -> Any:
+    def view(self, name: str) -> Viewable:
         """One view or tab as a widget of its own, linked to all others of this explorer."""
-        views = {**_VIEWS, **{title.lower(): tab for title, tab in TABS.items()}}
-        if name not in views:
-            raise unknown_name("view", name, views)
-        return self._owned(views[name](self.state)).__panel__()
+        if name not in _VIEWS:
+            raise unknown_name("view", name, _VIEWS)
+        return self._owned(_VIEWS[name](self.state)).__panel__()
 
-    def page(self) -> Any:
+    def page(self) -> Viewable:
         """The dashboard as a whole window. A visitor's own one keeps its settings in the URL."""
         unseen = []
         if self._home.document is not None:
@@ -95,24 +112,30 @@ class Explorer(pn.viewable.Viewer):
         dashboard.shown = True
         return dashboard.layout
 
-    def servable(self, title: str | None = None, *args: Any, **kwargs: Any) -> Any:
+    def servable(self, title: str | None = None, *args: object, **kwargs: object) -> Viewable:
         shown = self.page() if Host.current().document is not None else self.__panel__()
         return shown.servable(title, *args, **kwargs)
 
-    def show(self, title: str = "kdash", port: int = 0, open: bool = True, **server: Any) -> Any:
+    def show(
+        self, title: str = "kdash", port: int = 0, open: bool = True, **server: Any
+    ) -> Listener:
         """Open this explorer in a browser. It listens on loopback unless given an `address`."""
-        from kdash.ui.server import start
-
         return start({"/": self.page}, title=title, port=port, show=open, **server)
 
-    def __panel__(self) -> Any:
+    def __panel__(self) -> Viewable:
         return self._owned(Dashboard(self.state, False)).__panel__()
+
+    def _finished(self) -> Partition:
+        self.state.wait()
+        if self.state.result is None:
+            raise DataError(self.state.problem)
+        return self.state.partition
 
     def _owned(self, view: View) -> View:
         """The view, to be closed when its visitor leaves."""
         host, jobs = Host.current(), self.state.jobs
 
-        def leave(context: Any) -> None:
+        def leave(context: object) -> None:
             view.close()
             jobs.detach(host)
 
@@ -121,11 +144,57 @@ class Explorer(pn.viewable.Viewer):
         return view
 
 
-def explore(data: Any = None, **options: Any) -> Explorer:
-    """The dashboard on `data`, with the options of `analyze`; with no data, on an example.
+@spelled_out
+def explore(data: Data | Result | None = None, **options: Unpack[Options]) -> Explorer:
+    """The dashboard on `data`, with the options of `analyze`. The analysis runs in the background.
 
-    `data` may also be a Result. Data that cannot be read or prepared raises DataError at once;
-    the analysis itself runs in the background.
+    Parameters
+    ----------
+    data : path, DataFrame, array, sparse matrix or Result, optional
+        By default a built-in example.
+    {options}
+
+    Returns
+    -------
+    Explorer
+        Display it in a notebook, or call its `show` or `servable`.
+
+    Raises
+    ------
+    DataError
+        At once, if the data cannot be read or prepared.
+
+    Examples
+    --------
+    >>> import kdash
+    >>> app = kdash.explore(kdash.example("faithful"))
+    >>> app.k = 3  # as if you had moved the slider
+    >>> app.labels.nunique(), app.result.k
+    (3, 2)
     """
     load_extension()
     return Explorer(State(data, **options))
+
+
+def serve(
+    data: Data | None = None,
+    options: Mapping[str, object] | None = None,
+    *,
+    pages: Mapping[str, Callable[[], Viewable]] | None = None,
+    **server: Any,
+) -> Listener:
+    """Serve the dashboard until interrupted. Each visitor gets an explorer of their own.
+
+    `data` is read once, here, and `options` are those of `analyze`. `pages` maps further paths to
+    functions that build a page; one at "/" moves the dashboard to "/dashboard". The remaining
+    keywords go to `start`.
+    """
+    request = first_request(data, options or {})
+    running = split_options(options or {})[2]
+
+    def dashboard() -> Viewable:
+        load_extension()
+        return Explorer(State(request, **running)).page()
+
+    home = "/dashboard" if "/" in (pages or {}) else "/"
+    return start({home: dashboard, **(pages or {})}, **server)

@@ -1,24 +1,108 @@
-"""Work done off the event loop, with progress and cancellation."""
+"""Work done off the event loop, with progress and cancellation, and its way back to the screen."""
 
+import asyncio
+import ctypes
+import gc
 import logging
+import sys
 import threading
 import traceback
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakSet
 
+import panel as pn
 import param
+import pyarrow
+from bokeh.document import Document
+from panel.viewable import Viewable
 
+from kdash.core.records import T
+from kdash.engine.cache import MISSING, SHARED, MemoryCache
 from kdash.engine.runner import Progress, Runner
 from kdash.errors import Cancelled, DataError, NotApplicable
-from kdash.ui.host import Host
-from kdash.ui.privacy import PrivateCache, reclaim_after
 
+_CACHE_BYTES = 128 * 2**20
 # Seconds between reports of unfinished work. Quicker work appears in one step, without flicker.
 _PACE = 0.25
 STOPPED = "Stopped before it finished."
 _log = logging.getLogger("kdash")
+
+
+class PrivateCache(MemoryCache):
+    """One visitor's results. It reads the shared cache too, but never adds to it."""
+
+    def __init__(self) -> None:
+        super().__init__(_CACHE_BYTES)
+
+    def get(self, key: str) -> object:
+        value = super().get(key)
+        return SHARED.get(key) if value is MISSING else value
+
+
+def reclaim_after(threads: Iterable[threading.Thread]) -> None:
+    """Free a visitor's data once these threads, which still refer to it, have ended."""
+
+    def reclaim() -> None:
+        for thread in threads:
+            thread.join()
+        gc.collect()  # views and their state form cycles, and an idle server never collects
+        _shrink_heaps()
+
+    threading.Thread(target=reclaim, daemon=True, name="kdash reclaim").start()
+
+
+def _shrink_heaps() -> None:
+    """Allocators keep freed memory for reuse unless asked to return it to the system."""
+    pyarrow.default_memory_pool().release_unused()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)  # glibc only
+
+
+@dataclass(frozen=True)
+class Host:
+    """A visitor's document, or a notebook's event loop. A plain script has neither."""
+
+    document: Document | None = None
+    loop: asyncio.AbstractEventLoop | None = None
+
+    @classmethod
+    def current(cls) -> "Host":
+        document = pn.state.curdoc
+        if document is not None and document.session_context is not None:
+            return cls(document=document)
+        try:
+            return cls(loop=asyncio.get_running_loop())
+        except RuntimeError:
+            return cls()
+
+    def push(self, layout: Viewable) -> None:
+        """Send changes of Bokeh models to a notebook, which does not notice them by itself."""
+        if self.document is None:
+            pn.io.push_notebook(layout)
+
+    def soon(self, callback: Callable[[], None]) -> None:
+        """Run the callback where it may change what this host shows."""
+
+        def batched() -> None:
+            with pn.io.hold(self.document):
+                callback()
+
+        def once_loaded() -> None:
+            # Panel 1.9 loses the changes made while the browser is still building the page.
+            if pn.state.loaded:
+                batched()
+            else:
+                pn.state.onload(lambda: self.soon(callback))
+
+        # A visitor can leave, and a loop can close, at any moment.
+        with suppress(AttributeError, RuntimeError):
+            if self.document is not None:
+                self.document.add_next_tick_callback(once_loaded)
+            elif self.loop is not None:
+                self.loop.call_soon_threadsafe(callback)
 
 
 @dataclass(eq=False)
@@ -28,7 +112,7 @@ class _Job:
     label: str
     runner: Runner = field(init=False)
     progress: Progress | None = None
-    unseen: list[Any] = field(default_factory=list)
+    unseen: list[object] = field(default_factory=list)
     problem: str | None = None
     finished: threading.Event = field(default_factory=threading.Event)
 
@@ -36,14 +120,14 @@ class _Job:
 class Jobs(param.Parameterized):
     """Named jobs, each on its own thread. Their callbacks run where the screen may be changed.
 
-    The keywords are those of each job's Runner.
+    Each job gets a runner like the one given.
     """
 
-    progress = param.Parameter(None, doc="The Progress of the oldest running job; None if idle.")
+    progress: Progress | None = param.Parameter(doc="That of the oldest running job.")
 
-    def __init__(self, **runner_options: Any) -> None:
+    def __init__(self, runner: Runner | None = None) -> None:
         super().__init__()
-        self._runner_options = runner_options
+        self._runner = runner or Runner()
         self._private: PrivateCache | None = None
         self._threads: WeakSet[threading.Thread] = WeakSet()
         self._spawning = threading.Lock()
@@ -55,8 +139,8 @@ class Jobs(param.Parameterized):
     def start(
         self,
         name: object,
-        work: Callable[[Runner], Any],
-        then: Callable[[Any], None],
+        work: Callable[[Runner], T | Iterator[T]],
+        then: Callable[[T], None],
         failed: Callable[[str], None],
         label: str = "Working",
         public: bool = False,
@@ -74,7 +158,7 @@ class Jobs(param.Parameterized):
             job.progress = progress
             self._report_later()
 
-        job.runner = Runner(**self._runner_options, on_progress=note)
+        job.runner = self._runner.renewed(note)
         if self._private is not None and not public:
             job.runner.confine(self._private)
         self._running[name] = job
@@ -139,7 +223,7 @@ class Jobs(param.Parameterized):
             thread.start()
             self._threads.add(thread)
 
-    def _run(self, job: _Job, work: Callable[[Runner], Any]) -> None:
+    def _run(self, job: _Job, work: Callable[[Runner], object]) -> None:
         try:
             outcome = work(job.runner)
             for value in outcome if isinstance(outcome, Generator) else [outcome]:

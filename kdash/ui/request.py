@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeAlias
 
-from kdash.core.registry import OPTIONS
-from kdash.data import DataOptions, Dataset, Source, Upload, prepare, read
+from kdash.core.options import OPTIONS, ReadingOptions
+from kdash.data import Dataset, Source, Upload, prepare, read
 from kdash.data.examples import EXAMPLES
-from kdash.engine.analysis import stream
-from kdash.engine.findings import Findings
+from kdash.data.readers.source import Data
+from kdash.engine.analysis import Analysis
 from kdash.engine.options import DATA_OPTIONS, RUN_OPTIONS, split_options
-from kdash.engine.result import Result
+from kdash.engine.run import stream
 from kdash.engine.runner import Runner
 from kdash.errors import unknown_name
+from kdash.result import Result
 
-_READING = ("sheet", "header", "decimal", "encoding")
+_READING = ReadingOptions.__annotations__
 _CHOOSING_ROWS = ("sheet", "header", "cluster")  # under another value, row 5 is another row
 
 
@@ -22,7 +23,7 @@ _CHOOSING_ROWS = ("sheet", "header", "cluster")  # under another value, row 5 is
 class Request:
     """Data and the keywords of `analyze`. `source` and `dataset` save doing a step twice."""
 
-    data: Any
+    data: Data
     options: Mapping[str, Any] = field(default_factory=dict)
     example: str | None = None  # its name, if the data is a built-in example
     source: Source | None = None
@@ -34,7 +35,7 @@ class Request:
         dataset = result.dataset
         return cls(dataset.source, result.options, source=dataset.source, dataset=dataset)
 
-    def changed(self, changes: Mapping[str, Any]) -> "Request":
+    def changed(self, changes: Mapping[str, object]) -> "Request":
         """The same data under other options. None restores an option's default."""
         kept = _for_other_rows(self.options) if self._moves_rows(changes) else self.options
         merged = {**kept, **changes}
@@ -46,7 +47,7 @@ class Request:
         )
 
     @property
-    def general_options(self) -> dict[str, Any]:
+    def general_options(self) -> dict[str, object]:
         """The options that still make sense for another table."""
         return _for_other_rows({n: v for n, v in self.options.items() if n not in DATA_OPTIONS})
 
@@ -59,16 +60,16 @@ class Request:
         source = self.source or read(self.data, data_options)
         return replace(self, source=source, dataset=self.dataset or prepare(source, data_options))
 
-    def run(self, runner: Runner) -> Iterator[tuple["Request", Findings]]:
-        """Ever fuller findings, each with this request as read and prepared."""
+    def run(self, runner: Runner) -> Iterator[tuple["Request", Analysis]]:
+        """Ever fuller stages of the analysis, each with this request as read and prepared."""
         prepared = self.prepared()
         assert prepared.dataset is not None
-        for findings in stream(prepared.dataset, split_options(self.options)[1], runner):
-            yield prepared, findings
+        for analysis in stream(prepared.dataset, split_options(self.options)[1], runner):
+            yield prepared, analysis
 
-    def _moves_rows(self, changes: Mapping[str, Any]) -> bool:
+    def _moves_rows(self, changes: Mapping[str, object]) -> bool:
         for name in changes.keys() & _CHOOSING_ROWS:
-            default = getattr(DataOptions, name)
+            default = OPTIONS[name].default
             as_now = [self.options.get(name, default)]
             if name == "sheet" and self.source is not None:
                 as_now.append(self.source.sheet)
@@ -82,7 +83,7 @@ def describes_table(option: str) -> bool:
     return option in DATA_OPTIONS or (option in OPTIONS and OPTIONS[option].of_table)
 
 
-def _for_other_rows(options: Mapping[str, Any]) -> dict[str, Any]:
+def _for_other_rows(options: Mapping[str, object]) -> dict[str, object]:
     kept = {n: v for n, v in options.items() if not (n in OPTIONS and OPTIONS[n].of_table)}
     algorithms = split_options({"algorithms": kept.get("algorithms")})[1].algorithms
     if any(not algorithm.refits for algorithm in algorithms or ()):
@@ -90,7 +91,7 @@ def _for_other_rows(options: Mapping[str, Any]) -> dict[str, Any]:
     return kept
 
 
-def example_request(name: str | None, options: Mapping[str, Any]) -> Request:
+def example_request(name: str | None, options: Mapping[str, object]) -> Request:
     """A built-in example; by default the first."""
     name = name or next(iter(EXAMPLES))
     if name not in EXAMPLES:
@@ -98,7 +99,10 @@ def example_request(name: str | None, options: Mapping[str, Any]) -> Request:
     return Request(EXAMPLES[name].load(), options, example=name)
 
 
-def first_request(data: Any, options: Mapping[str, Any]) -> Request:
+Opened: TypeAlias = Data | Result | Request | None  # what a dashboard starts on
+
+
+def first_request(data: Opened, options: Mapping[str, object]) -> Request:
     """What `explore` or `serve` was called with, read and prepared so that bad input raises."""
     options = {name: value for name, value in options.items() if name not in RUN_OPTIONS}
     if isinstance(data, Result):

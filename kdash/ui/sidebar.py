@@ -1,18 +1,17 @@
 """Choosing the data and the settings."""
 
-from typing import Any
-
 import panel as pn
 import panel_material_ui as pmui
+from param.parameterized import Event
 
-from kdash.data import Upload
+from kdash.core.options import options_named
+from kdash.core.text import escape, shorten
 from kdash.data.examples import EXAMPLES
 from kdash.data.limits import MAX_UPLOAD_BYTES
-from kdash.plots.text import escape, shorten
-from kdash.ui.controls import Controls
-from kdash.ui.settings import COLUMNS, SCALE, SEARCH, method_options, methods
+from kdash.ui.components.page import column, html, icon
+from kdash.ui.components.widgets import upload_button
+from kdash.ui.controls import SIDEBAR, Controls, method_options
 from kdash.ui.state import State
-from kdash.ui.theme import html, icon
 from kdash.ui.view import Folded, View
 
 # A notebook's connection does not carry large files; there, pass a path or a table instead.
@@ -22,17 +21,18 @@ _MAX_NOTEBOOK_BYTES = 8 * 2**20
 class DataChooser(View):
     """The examples, the user's own table, and the upload."""
 
-    follows = ("request", "findings")
+    follows = ("request", "analysis")
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        look = {"size": "small", "margin": 0, "sizing_mode": "stretch_width"}
-        limit = MAX_UPLOAD_BYTES if self._host.document else _MAX_NOTEBOOK_BYTES
-        self.choice = pmui.Select(label="Data", **look)
-        self.upload = pmui.FileInput(
-            label="Upload a table",
-            uploaded_label="Upload a table",
-            icon=icon("M9 16h6v-6h4l-7-7-7 7h4zm-4 2h14v2H5z"),
+        look = {"margin": 0, "sizing_mode": "stretch_width"}
+        limit = MAX_UPLOAD_BYTES if self.host.document else _MAX_NOTEBOOK_BYTES
+        self.choice = pmui.Select(label="Data", size="small", **look)
+        arrow = icon("M9 16h6v-6h4l-7-7-7 7h4zm-4 2h14v2H5z")
+        self.upload = upload_button(
+            "Upload a table",
+            state.load,
+            icon=arrow,
             variant="contained",
             max_file_size=limit,
             **look,
@@ -40,14 +40,12 @@ class DataChooser(View):
         formats = f"CSV, Excel, Parquet and more; up to {limit // 2**20} MB"
         self._about = html()
         self.choice.param.watch(self._on_choice, "value")
-        self.upload.param.watch(self._on_upload, "value")
-        self.layout = pn.Column(
+        self.layout = column(
             self.choice,
             self._about,
             self.upload,
             html(f"<small class='muted'>{formats}</small>"),
-            sizing_mode="stretch_width",
-            styles={"gap": "6px"},
+            gap=6,
             margin=(8, 0, 4, 0),
         )
 
@@ -67,17 +65,11 @@ class DataChooser(View):
             text = f"<span title='{escape(example.credit)}'>{escape(example.description)}</span>"
             self._about.object = f"<small class='muted'>{text}</small>"
 
-    def _on_choice(self, event: Any) -> None:
+    def _on_choice(self, event: Event) -> None:
         if self.by_user and event.new in EXAMPLES:
             self.state.load(example=event.new)
         elif self.by_user and self.state.own is not None:
             self.state.submit(self.state.own)
-
-    def _on_upload(self, event: Any) -> None:
-        if event.new is not None:
-            upload = Upload(self.upload.filename, event.new)
-            self.upload.clear()
-            self.state.load(upload)
 
 
 class Sidebar(View):
@@ -86,7 +78,7 @@ class Sidebar(View):
         options = Folded(state, "Method options", lambda: Controls(state, method_options(), False))
         sections = [
             DataChooser(state),
-            Controls(state, [COLUMNS, SCALE, *methods(), *SEARCH]),
+            Controls(state, options_named(*SIDEBAR)),
             options,
         ]
         layouts = [self.part(section).layout for section in sections]

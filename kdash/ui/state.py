@@ -1,59 +1,68 @@
 """What is on screen. Views read it, watch it and set it; they never talk to each other."""
 
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 import param
+from param.parameterized import Event
 
-from kdash.core.records import Fit
-from kdash.engine.findings import Findings
-from kdash.engine.on_demand import fit_of
+from kdash.core.labels import one_cluster
+from kdash.core.records import NOISE, Fit
+from kdash.data.readers.source import Data
+from kdash.engine.analysis import Analysis, analysis_of
 from kdash.engine.options import RUN_OPTIONS, split_options
-from kdash.engine.result import Result
-from kdash.plots.figures.base import NO_ROWS
-from kdash.plots.text import cluster_name
+from kdash.engine.partition import Partition
+from kdash.engine.runner import Runner
+from kdash.plots.live.base import NO_ROWS
+from kdash.result import Result
 from kdash.ui.jobs import STOPPED, Jobs
-from kdash.ui.names import NamedRows
-from kdash.ui.request import Request, example_request, first_request
-from kdash.verdict import Answer
+from kdash.ui.request import Opened, Request, example_request, first_request
+from kdash.verdict.records import Answer, Partitions
+
+# The Jaccard overlap from which a cluster counts as the one that was named.
+_SAME_CLUSTER = 0.75
 
 
 class State(param.Parameterized):
     """One analysis and the user's place in it.
 
-    `labels` and `selection` follow the rows of `findings.space`, whose positions in the table
-    are `findings.table_rows`. Set `k`, `algorithm` and `selection`; only read the rest.
+    `labels` and `selection` follow the rows of `analysis.space`, whose positions in the table
+    are `analysis.table_rows`. Set `k`, `algorithm` and `selection`; only read the rest.
     """
 
-    request = param.ClassSelector(class_=Request, doc="The data and options last asked for.")
-    findings = param.ClassSelector(class_=Findings, doc="What is computed so far, or None.")
-    result = param.ClassSelector(class_=Result, doc="The same once finished; until then None.")
-    problem = param.String("", doc="Why the last request was not carried out.")
+    request: Request = param.Parameter(doc="The data and options last asked for.")
+    analysis: Analysis | None = param.Parameter(doc="What is computed so far.")
+    result: Analysis | None = param.Parameter(doc="The same, once it has its verdict.")
+    problem: str = param.String("", doc="Why the last request was not carried out.")
 
-    k = param.Integer(1, doc="The k in focus. It moves to the nearest of `ks`.")
-    algorithm = param.Parameter(None, doc="Whose partitions to show; None for the verdict's.")
-    selection = param.Array(NO_ROWS, doc="Positions of the highlighted rows.")
+    k: int = param.Integer(1, doc="The k in focus. It moves to the nearest of `ks`.")
+    algorithm: str | None = param.Parameter(doc="Whose partitions to show, if not the verdict's.")
+    selection: np.ndarray = param.Array(NO_ROWS, doc="Positions of the highlighted rows.")
 
-    fits = param.Dict({}, doc="The findings' fits, and those of algorithms chosen since.")
-    partitions = param.Dict({}, doc="The labels that each k in range would show.")
-    labels = param.Array(None, doc="The partition on screen; None until there are findings.")
-    names = param.Dict({}, doc="The names given to clusters on screen, by number.")
+    fits: dict[str, Fit] = param.Dict({}, doc="Its fits, and those of algorithms chosen since.")
+    partitions: Partitions = param.Dict({}, doc="The labels that each k in range would show.")
+    labels: np.ndarray = param.Array(NO_ROWS, doc="The partition on screen.")
+    names: dict[int, str] = param.Dict({}, doc="Those given to clusters on screen, by number.")
 
-    def __init__(self, data: Any = None, **options: Any) -> None:
+    def __init__(self, data: Opened = None, **options: object) -> None:
         super().__init__()
-        self.jobs = Jobs(**split_options(options)[2])
+        running = split_options(options)[2]
+        self.jobs = Jobs(
+            analysis_of(data).tasks
+            if isinstance(data, Result) and not running
+            else Runner(**running)
+        )
         self._named = NamedRows()
-        self._shown: Request | None = None  # the request behind `findings`
-        self._settled: tuple[Request, Result] | None = None  # the last that finished
+        self._shown: Request | None = None  # the request behind `analysis`
+        self._settled: tuple[Request, Analysis] | None = None  # the last that finished
         self._fallback: Request | None = None
         self.own: Request | None = None  # the user's latest table, kept while examples are tried
-        self._answer: Answer | None = None
         self._wanted_k: int | None = None
         self._applied: tuple[int, str | None] = (1, None)  # the k and algorithm of `labels`
         self.param.watch(self._on_choice, ["k", "algorithm"])
         request = first_request(data, options)
         if isinstance(data, Result) and options.keys() <= set(RUN_OPTIONS):
-            self._show((request, data))
+            self._show((request, analysis_of(data)))
         else:
             self.submit(request)
 
@@ -64,16 +73,19 @@ class State(param.Parameterized):
     @property
     def shown_algorithm(self) -> str | None:
         """Whose `labels` are: `algorithm`, but the verdict's (None) until that one is fitted."""
-        fit = self.fits.get(self.algorithm)
+        fit = self.fits.get(self.algorithm or "")
         return self.algorithm if fit is not None and fit.labels else None
 
-    def cluster_name(self, cluster: int) -> str:
-        """What to call a cluster on screen. It may be a user's text: escape it."""
-        return cluster_name(cluster, self.names)
+    @property
+    def partition(self) -> Partition:
+        """What is on screen, once there is an analysis."""
+        assert self.analysis is not None
+        return Partition(self.analysis, self.labels, self.shown_algorithm, self.names)
 
     def rename(self, cluster: int, name: str) -> None:
-        self._named.give(name.strip(), cluster, self.labels, self.findings.table_rows)
-        self.names = self._named.among(self.labels, self.findings.table_rows)
+        rows = self.partition.analysis.table_rows
+        self._named.give(name.strip(), cluster, self.labels, rows)
+        self.names = self._named.among(self.labels, rows)
 
     def toggle(self, rows: np.ndarray) -> None:
         """Select these rows; if they are the selection already, clear it."""
@@ -81,14 +93,13 @@ class State(param.Parameterized):
 
     def choose(self, answer: Answer) -> None:
         """Show the verdict's answer or one of its alternatives."""
-        self._answer = answer
-        self._update(k=answer.k, algorithm=None, fits=self.fits)
+        self._update(k=answer.k, algorithm=None)
 
-    def change(self, **options: Any) -> None:
+    def change(self, **options: object) -> None:
         """Analyse the same data under other keywords of `analyze`. None restores a default."""
         self.submit(self.request.changed(options))
 
-    def load(self, data: Any = None, example: str | None = None) -> None:
+    def load(self, data: Data | None = None, example: str | None = None) -> None:
         """Analyse other data, dropping the options that described the previous table."""
         kept = self.request.general_options
         self.submit(example_request(example, kept) if data is None else Request(data, kept))
@@ -114,30 +125,30 @@ class State(param.Parameterized):
     def close(self) -> None:
         """Stop all work and let go of the data."""
         self.jobs.close()
-        self.own = self._shown = self._settled = self._fallback = self._answer = None
+        self.own = self._shown = self._settled = self._fallback = None
         with param.discard_events(self):
-            self.param.update(request=None, findings=None, result=None, fits={}, partitions={})
+            self.param.update(request=None, analysis=None, result=None, fits={}, partitions={})
 
-    def _show(self, step: tuple[Request, Findings]) -> None:
-        request, findings = step
-        result = findings if isinstance(findings, Result) else None
-        changes: dict[str, Any] = {"findings": findings, "result": result, "request": request}
+    def _show(self, step: tuple[Request, Analysis]) -> None:
+        request, analysis = step
+        result = None if analysis.decided is None else analysis
+        changes: dict[str, object] = {"analysis": analysis, "result": result, "request": request}
         if self._shown is None or self._shown.source is not request.source:
             self._named = NamedRows()
             # k waits for the verdict: Panel 1.9 can echo a passing value back as the user's choice.
             changes.update(selection=NO_ROWS)
-        elif not np.array_equal(findings.table_rows, self.findings.table_rows):
+        elif not np.array_equal(analysis.table_rows, self.partition.analysis.table_rows):
             changes.update(selection=NO_ROWS)
-        self._shown, self._answer = request, None
+        self._shown = request
         if request.example is None:
             self.own = request
         if result is not None:
             self._settled = request, result
-            changes["k"] = result.k
+            changes["k"] = result.verdict.answer.k
         if self._wanted_k is not None:
             changes["k"] = self._wanted_k
         self.jobs.cancel("algorithm")
-        self._update(**changes, fits=findings.fits)
+        self._update(**changes, fits=analysis.fits)
 
     def _fall_back(self, problem: str) -> None:
         """Return to the last finished analysis, so that a failure loses nothing."""
@@ -151,24 +162,24 @@ class State(param.Parameterized):
             self.submit(self._fallback)
         self.problem = problem
 
-    def _on_choice(self, *events: Any) -> None:
+    def _on_choice(self, *events: Event) -> None:
         if (self.k, self.algorithm) != self._applied:
             if self.k != self._applied[0] and self.jobs.running("analysis"):
                 self._wanted_k = self.k
             self._update()
 
-    def _update(self, **changes: Any) -> None:
+    def _update(self, **changes: object) -> None:
         """Apply the changes with all that follows from them, so views see one consistent step."""
         now = {**self.param.values(), **changes}
-        findings, algorithm = now["findings"], now["algorithm"]
-        if findings is None:
+        analysis, algorithm = now["analysis"], now["algorithm"]
+        if analysis is None:
             self._applied = now["k"], algorithm
             return
         if "fits" in changes or algorithm != self._applied[1]:
-            now["partitions"] = _partitions(findings, now["fits"], algorithm, self._answer)
+            now["partitions"] = _partitions(analysis, now["fits"], algorithm)
         partitions = now["partitions"]
         k = min(partitions, key=lambda other: abs(other - now["k"]))
-        names = self._named.among(partitions[k], findings.table_rows)
+        names = self._named.among(partitions[k], analysis.table_rows)
         self._applied = k, algorithm
         changes.update(k=k, partitions=partitions, labels=partitions[k])
         self.param.update(**changes, **({} if names == self.names else {"names": names}))
@@ -176,7 +187,10 @@ class State(param.Parameterized):
             self._fit(algorithm)
 
     def _fit(self, algorithm: str) -> None:
-        result = self.result
+        analysis = self.partition.analysis
+
+        def work(tasks: Runner) -> Fit:
+            return analysis.using(tasks).fit(algorithm)
 
         def add(fit: Fit) -> None:
             self._update(fits={**self.fits, algorithm: fit})
@@ -184,17 +198,40 @@ class State(param.Parameterized):
         def give_up(problem: str) -> None:
             self.param.update(algorithm=None, problem=problem)
 
-        self.jobs.start("algorithm", lambda tasks: fit_of(result, tasks, algorithm), add, give_up)
+        self.jobs.start("algorithm", work, add, give_up)
 
 
-def _partitions(
-    findings: Findings, fits: dict[str, Fit], algorithm: str | None, answer: Answer | None
-) -> dict[int, np.ndarray]:
+def _partitions(analysis: Analysis, fits: dict[str, Fit], algorithm: str | None) -> Partitions:
     if algorithm in fits and fits[algorithm].labels:
         offered = fits[algorithm].labels
-    elif isinstance(findings, Result):
-        offered = {**findings.verdict.ladder, **({answer.k: answer.labels} if answer else {})}
+    elif analysis.decided is not None:
+        offered = analysis.decided.partitions
     else:
         offered = next((fit.labels for fit in fits.values() if fit.labels), {})
-    in_range = {k: labels for k, labels in offered.items() if k <= findings.k_max}
-    return in_range or {1: np.zeros(findings.space.n, dtype=np.int32)}
+    in_range = {k: labels for k, labels in offered.items() if k <= analysis.k_max}
+    return in_range or {1: one_cluster(analysis.space.n)}
+
+
+@dataclass
+class NamedRows:
+    """A name belongs to rows, not to a number: it is shown wherever those rows form a cluster."""
+
+    _groups: list[tuple[str, np.ndarray]] = field(default_factory=list)
+
+    def give(self, name: str, cluster: int, labels: np.ndarray, rows: np.ndarray) -> None:
+        """Name a cluster of `labels`, whose positions in the table are `rows`; "" unnames it."""
+        self._groups = [g for g in self._groups if _cluster_of(g[1], labels, rows) != cluster]
+        if name:
+            self._groups.append((name, rows[labels == cluster]))
+
+    def among(self, labels: np.ndarray, rows: np.ndarray) -> dict[int, str]:
+        found = {_cluster_of(members, labels, rows): name for name, members in self._groups}
+        return {cluster: name for cluster, name in found.items() if cluster != NOISE}
+
+
+def _cluster_of(members: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> int:
+    theirs = labels[np.isin(rows, members)]
+    shared = np.bincount(theirs[theirs != NOISE], minlength=1)
+    best = int(shared.argmax())
+    either = len(theirs) + np.sum(labels == best) - shared[best]
+    return best if shared[best] >= _SAME_CLUSTER * max(either, 1) else NOISE

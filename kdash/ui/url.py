@@ -6,17 +6,17 @@ machines, and holds nothing of an uploaded table.
 
 import json
 from collections.abc import Mapping
-from typing import Any
 from urllib.parse import urlencode
 
 import param
 from panel.custom import JSComponent
 
-from kdash.core.registry import ALGORITHMS
+from kdash.core.algorithm import ALGORITHMS
+from kdash.core.options import OPTIONS
 from kdash.engine.options import split_options
 from kdash.errors import DataError
+from kdash.ui.controls import PREPARATION, SIDEBAR, method_options
 from kdash.ui.request import Request, describes_table, example_request
-from kdash.ui.settings import all_settings
 from kdash.ui.state import State
 from kdash.ui.view import View
 
@@ -47,22 +47,26 @@ def query_of(state: State, base: Request) -> dict[str, str]:
             query[name] = _written(value)
     if state.algorithm is not None:
         query["show"] = state.algorithm
-    if state.result is not None and state.k != state.result.k and not request.uploaded:
+    if (
+        state.result is not None
+        and state.k != state.result.verdict.answer.k
+        and not request.uploaded
+    ):
         query["k"] = str(state.k)
     return query
 
 
 def _carried() -> list[str]:
-    return [*all_settings(), "roles"]
+    return [*SIDEBAR, *PREPARATION, *(option.name for option in method_options()), "roles"]
 
 
-def _written(value: Any) -> str:
+def _written(value: object) -> str:
     if isinstance(value, str):
         return value
     return json.dumps(value, separators=(",", ":"), default=str)
 
 
-def _parsed(name: str, text: str) -> Any:
+def _parsed(name: str, text: str) -> object:
     if text == "null":
         return None
     if name == "sheet":
@@ -71,7 +75,7 @@ def _parsed(name: str, text: str) -> Any:
         value = json.loads(text)
     except json.JSONDecodeError:
         value = text
-    if name in ("algorithms", "criteria", "columns"):
+    if OPTIONS[name].entry == "names":
         names = value if isinstance(value, list) else text.split(",")
         return list(map(str, names))
     return value

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any, ClassVar, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 import panel as pn
 import panel_material_ui as pmui
 import param
+from panel.viewable import Viewable
+from param.parameterized import Event
 
+from kdash.core.records import T
 from kdash.engine.runner import Runner
-from kdash.ui.card import Card
-from kdash.ui.host import Host
-from kdash.ui.page import framed
+from kdash.ui.components.page import framed
+from kdash.ui.jobs import STOPPED, Host, Jobs
 from kdash.ui.state import State
 
 _View = TypeVar("_View", bound="View")
@@ -25,20 +27,22 @@ class View(pn.viewable.Viewer):
     """
 
     follows: ClassVar[tuple[str, ...]] = ()  # parameters of the State
-    layout: Any
+    jobs: Jobs
+    host: Host
+    layout: Viewable
 
-    shown = param.Boolean(False, doc="Set by whoever puts the view on screen.")
+    shown: bool = param.Boolean(False, doc="Set by whoever puts the view on screen.")
 
-    def __init__(self, state: State, **params: Any) -> None:
+    def __init__(self, state: State, **params: object) -> None:
         super().__init__(**params)
-        self.state = state
-        self._host = Host.current()
-        self._seen: dict[str, Any] = {}
+        self.state, self.jobs = state, state.jobs
+        self.host = Host.current()
+        self._seen: dict[str, object] = {}
         self._parts: list[View] = []
         self.by_user = True  # whether a widget that changes now was changed by the user
         self._watcher = state.param.watch(self._on_change, list(self.follows))
         self.param.watch(self._on_shown, "shown")
-        state.jobs.attach(self._host)
+        state.jobs.attach(self.host)
 
     def refresh(self, changed: set[str]) -> None:
         """Bring the layout up to date. At first, all that it follows has changed."""
@@ -60,36 +64,36 @@ class View(pn.viewable.Viewer):
 
     def close(self) -> None:
         self.state.param.unwatch(self._watcher)
-        self.state.jobs.cancel(self)
+        self.jobs.cancel(self)
         for part in self._parts:
             part.close()
 
-    def __panel__(self) -> Any:
+    def __panel__(self) -> Viewable:
         """The view on its own, in kdash's theme."""
         self.shown = True
-        if self._host.loop is None:
+        if self.host.loop is None:
             return framed(self.layout)
         self.shown = False  # a notebook gets what is known now, and the rest once it can listen
         return framed(self.layout, on_arrival=lambda: setattr(self, "shown", True))
 
     def forget(self) -> None:
         """Stop computing, and start afresh when next shown or told of a change."""
-        self.state.jobs.cancel(self)
+        self.jobs.cancel(self)
         self._seen = {}
 
-    def _on_shown(self, event: Any) -> None:
+    def _on_shown(self, event: Event) -> None:
         # A hidden view does not hear of new data, so work under way could arrive out of date.
-        if not self.shown and self.state.jobs.running(self):
+        if not self.shown and self.jobs.running(self):
             self.forget()
         for part in self._parts:
             part.shown = self.shown
         self._catch_up()
 
-    def _on_change(self, *events: Any) -> None:
-        if self._host.document in (None, pn.state.curdoc):
+    def _on_change(self, *events: Event) -> None:
+        if self.host.document in (None, pn.state.curdoc):
             self._catch_up()
         else:  # another window on the same State
-            self._host.soon(self._catch_up)
+            self.host.soon(self._catch_up)
 
     def _catch_up(self) -> None:
         if not self.shown:
@@ -102,83 +106,74 @@ class View(pn.viewable.Viewer):
 
     def redraw(self, changed: set[str]) -> None:
         # Panel may run a widget's watchers without the document's lock, which figures need.
-        with pn.io.hold(self._host.document) if self._host.document else nullcontext():
+        with pn.io.hold(self.host.document) if self.host.document else nullcontext():
             self.refresh(changed)
-        self.push()
-
-    def push(self) -> None:
-        """Send changes of Bokeh models to a notebook, which does not notice them by itself."""
-        if self._host.document is None:
-            pn.io.push_notebook(self.layout)
+        self.host.push(self.layout)
 
 
-def same(first: Any, second: Any) -> bool:
+def same(first: object, second: object) -> bool:
     """Equal for plain values, and identical for data, which would be slow to compare."""
     return first is second or (type(first) in (int, str) and first == second)
 
 
-class Stack(View):
-    """Views one below another."""
+class Computed(Generic[T]):
+    """inputs → compute → draw: the loop of every panel and every lesson.
 
-    def __init__(self, state: State, *views: View) -> None:
-        super().__init__(state)
-        layouts = [self.part(view).layout for view in views]
-        self.layout = pn.Column(*layouts, sizing_mode="stretch_width", styles={"gap": "12px"})
-
-
-class Computed(View):
-    """A Card whose content is computed off the event loop, with its loading and error states.
-
-    A subclass sets `title` and writes `compute` and `draw`. A change of what it follows, or of a
-    parameter of its own, cancels the running computation and starts another.
+    When `inputs` change, the running job is cancelled and `work` starts on a thread. Its value
+    goes to `draw`. Work may yield, to be drawn step by step, or raise NotApplicable with a reason.
     """
 
     title: ClassVar[str] = ""
-    follows: ClassVar[tuple[str, ...]] = ("result",)
+    jobs: Jobs
+    host: Host
+    layout: Viewable
+    problem = ""  # why the last computation has no value
+    current = False  # whether what is drawn comes from the present inputs
+    _inputs: tuple[object, ...] | None = None
 
-    def __init__(self, state: State, **params: Any) -> None:
-        super().__init__(state, **params)
-        self._content = pn.Column(sizing_mode="stretch_width")
-        self.layout = self.card = Card(self._content, title=self.title, message="Computing…")
-        own = [name for name in self.param if name not in View.param]
-        self.param.watch(lambda *events: self.recompute(), own)
-
-    def compute(self, tasks: Runner) -> Any:
-        """Runs on a thread, once `state.result` exists. It reads the state and changes nothing.
-
-        Raise NotApplicable to show a reason instead. Yield, to be drawn step by step.
-        """
+    def inputs(self) -> tuple[object, ...] | None:
+        """What the value depends on; None while that is still to come."""
         raise NotImplementedError
 
-    def draw(self, value: Any) -> Any:
-        """What to show for the computed value. It may also set `self.card.caption`."""
+    def work(self) -> Callable[[Runner], T | Iterator[T]]:
+        """The computation, bound to the inputs as they are now."""
         raise NotImplementedError
 
-    def refresh(self, changed: set[str]) -> None:
-        self.recompute()
+    def draw(self, value: T) -> None:
+        raise NotImplementedError
+
+    def show_status(self) -> None:
+        """Bring the screen in line with `current` and `problem`."""
+        raise NotImplementedError
 
     def recompute(self) -> None:
-        self.card.busy = True
-        if not self.shown or self.state.result is None:
-            self.forget()
-        else:
-            self.state.jobs.start(self, self.compute, self._drawn, self._failed, self.title)
+        """Does nothing if the inputs are as they were."""
+        inputs, before = self.inputs(), self._inputs
+        if inputs and before and len(inputs) == len(before) and all(map(same, inputs, before)):
+            return
+        self.jobs.cancel(self)
+        self._inputs, self.current, self.problem = inputs, False, ""
+        if inputs is not None:
+            self.jobs.start(self, self.work(), self.deliver, self.fail, self.title)
+        self.show_status()
 
-    def _drawn(self, value: Any) -> None:
-        self._content.objects = [self.draw(value)]
-        self.card.param.update(message="", busy=False)
+    def deliver(self, value: T) -> None:
+        self.current = True
+        self.show_status()
+        self.draw(value)
 
-    def _failed(self, problem: str) -> None:
-        self._seen = {}  # opening it again tries again
-        self._content.objects = []
-        self.card.param.update(message=problem, busy=False)
+    def fail(self, problem: str) -> None:
+        self.current, self.problem = False, problem
+        if problem == STOPPED:  # worth another try
+            self._inputs = None
+        self.show_status()
 
 
 class Folded(View):
     """A button that unfolds a view, which is built when first asked for."""
 
     def __init__(
-        self, state: State, label: str, build: Callable[[], View], beside: Any = None
+        self, state: State, label: str, build: Callable[[], View], beside: Viewable | None = None
     ) -> None:
         super().__init__(state)
         self._label, self._build = label, build
@@ -191,7 +186,7 @@ class Folded(View):
         )
         self.layout = pn.Column(bar, self._slot, sizing_mode="stretch_width")
 
-    def _toggle(self, event: Any) -> None:
+    def _toggle(self, event: Event) -> None:
         if not self._slot.objects:
             self._slot.objects = [self.part(self._build()).layout]
         self._slot.visible = not self._slot.visible

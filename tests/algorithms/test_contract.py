@@ -5,11 +5,11 @@ import pytest
 from scipy.cluster.hierarchy import is_valid_linkage
 from scipy.spatial.distance import cdist
 
-from kdash.core.agreement import adjusted_rand
+from kdash.core.algorithm import ALGORITHMS
+from kdash.core.labels import adjusted_rand
 from kdash.core.records import NOISE
-from kdash.core.registry import ALGORITHMS
 from kdash.core.space import Space
-from kdash.core.spec import Spec
+from kdash.core.study import Spec
 from kdash.errors import NotApplicable
 from tests.support import blobs
 

@@ -8,7 +8,7 @@ from sklearn.datasets import make_circles, make_moons
 
 from kdash.algorithms.affinity import exemplar_labels
 from kdash.algorithms.spectral import affinities
-from kdash.core.agreement import adjusted_rand
+from kdash.core.labels import adjusted_rand, by_size
 from kdash.core.records import NOISE
 from kdash.core.space import Space
 from kdash.evidence.scatter import scatter_of
@@ -96,7 +96,7 @@ def test_hdbscan_finds_moons_leaves_noise_and_explains_other_k():
     assert adjusted_rand(fit.labels[2][:-1], moons) == 1
     assert adjusted_rand(fit.labels[2], HDBSCAN(copy=True).fit_predict(X)) == 1
     assert fit.labels[2][-1] == NOISE
-    assert fit.reach == 2
+    assert fit.own_k == 2
     assert "from 5 to 100 rows" in fit.holes[5]
 
 
@@ -109,3 +109,11 @@ def test_more_random_starts_reach_the_best_known_w(name):
     )
     assert (many <= one * (1 + 1e-12)).all()
     np.testing.assert_allclose(many, stored["bands"]["kmeans_best_W"][:3], rtol=1e-9)
+
+
+def test_hdbscan_sees_every_row_of_a_long_table():
+    X = blobs([(0, 0), (12, 0)], 1100)[0]
+    fit = fitted("hdbscan", X)
+    assert "sample" not in str(fit.notes)
+    peer = HDBSCAN(min_samples=5, min_cluster_size=500, copy=True).fit_predict(X)
+    np.testing.assert_array_equal(fit.labels[2], by_size(peer))

@@ -6,9 +6,10 @@ import pytest
 from sklearn.metrics import silhouette_score
 
 import kdash
-from kdash.core.agreement import adjusted_rand
+from kdash.core.labels import adjusted_rand
 from kdash.core.records import NOISE
-from kdash.evidence.scatter import centroids
+from kdash.engine.analysis import analysis_of
+from kdash.kernels.sums import centroids
 from tests.support import REFERENCE_SETS, b3, blobs, reference
 
 X, GROUPS = b3()
@@ -55,7 +56,7 @@ def test_noise_is_not_scored_and_its_share_is_given(noise):
     labels[::10] = noise
     kept = np.arange(len(X)) % 10 > 0
     result = analyzed(algorithms=labels)
-    score = result.score("silhouette")
+    score = analysis_of(result).known_score("silhouette")
     assert score.curve.at(3) == pytest.approx(silhouette_score(X[kept], GROUPS[kept]))
     assert "10.0% of the rows are noise" in score.pick.reason
     assert same(result.partition(3, "labels"), np.where(kept, GROUPS, NOISE))
@@ -77,7 +78,7 @@ def test_labels_for_some_of_the_rows_leave_the_others_as_noise():
 
 @pytest.mark.parametrize("labels", [GROUPS[1:], pd.Series(GROUPS[1:]), pd.Series([*GROUPS, 0])])
 def test_labels_of_the_wrong_length_are_refused(labels):
-    with pytest.raises(kdash.DataError, match="rows, and the data 150"):
+    with pytest.raises(kdash.DataError, match="values for 150 rows"):
         analyzed(X, algorithms=labels)
 
 
@@ -92,7 +93,7 @@ def test_labels_come_back_unchanged_from_a_sample():
     data, groups = blobs([(0, 0), (2, 0), (0, 2)], size=200)
     groups[7], groups[8] = 3, NOISE
     result = analyzed(data, algorithms=groups, max_rows=100)
-    assert result.space.n <= 102
+    assert analysis_of(result).space.n <= 102
     assert same(result.partition(4, "labels"), groups)
 
 
@@ -101,7 +102,7 @@ def test_pairs_on_paper():
     # when 11 joins them (60.7, against 101 if it joins 0).
     data = np.array([[0.0], [1], [10], [11]])
     result = analyzed(data, must_link=[(1, 2)], cannot_link=[(0, 1)], criteria="elbow", columns=[0])
-    fit = result.fits["constrained_kmeans"]
+    fit = analysis_of(result).fits["constrained_kmeans"]
     assert same(fit.labels[2], [0, 1, 1, 1])
     assert fit.holes[1] == "cannot_link rules out a single cluster."
     assert fit.holes[4] == "must_link leaves fewer groups of rows than that."
@@ -121,7 +122,7 @@ def test_pairs_that_agree_with_the_clusters_find_them():
     triangle = [(0, 50), (50, 100), (100, 0)]
     result = analyzed(X, must_link=[(0, 1)], cannot_link=np.array(triangle), k_max=4)
     assert same(result.labels, GROUPS)
-    assert "None of 50 starts" in result.fits["constrained_kmeans"].holes[2]
+    assert "None of 50 starts" in analysis_of(result).fits["constrained_kmeans"].holes[2]
 
 
 @pytest.mark.parametrize(
@@ -148,7 +149,7 @@ def test_labels_find_their_rows_through_a_column_of_names(index):
 
 
 def test_labels_of_other_rows_are_refused():
-    with pytest.raises(kdash.DataError, match="only 149 of the 150 rows"):
+    with pytest.raises(kdash.DataError, match="only 149 of 150 rows"):
         analyzed(algorithms=pd.Series(GROUPS, ["stranger", *NAMES[1:]]))
 
 
@@ -172,7 +173,9 @@ def test_given_starts_end_where_they_do_in_r(name):
         starts = centroids(data, np.array(ward["labels"][k - 1]) - 1)
         result = analyzed(data, starts=starts, criteria="elbow", columns=range(data.shape[1]))
         expected = ward["values"]["W_after_lloyd"][k - 1]
-        assert result.score("elbow").curve.at(k) == pytest.approx(expected, rel=1e-9)
+        assert analysis_of(result).known_score("elbow").curve.at(k) == pytest.approx(
+            expected, rel=1e-9
+        )
 
 
 def test_starts_are_in_the_users_units_and_decide_the_optimum():
@@ -182,7 +185,7 @@ def test_starts_are_in_the_users_units_and_decide_the_optimum():
     for starts, expected in [(pd.DataFrame(across), groups // 2), (up, groups % 2)]:
         result = analyzed(table, starts=starts, scale="zscore")
         assert same(result.partition(2, "kmeans_given"), expected)
-        assert result.fits["kmeans_given"].holes[3] == "Only 2 starts were given."
+        assert analysis_of(result).fits["kmeans_given"].holes[3] == "Only 2 starts were given."
 
 
 @pytest.mark.parametrize("starts", [[[0, 0, 0], [1, 1, 1]], [[0, 0]], [[0, 0], [None, None]], "x"])

@@ -14,12 +14,13 @@ from sklearn.preprocessing import FunctionTransformer
 
 import kdash
 from kdash.algorithms.choice import resolve_algorithms
-from kdash.core.agreement import adjusted_rand
+from kdash.core.labels import adjusted_rand
 from kdash.core.space import Space
 from kdash.data import prepare
-from kdash.engine.analysis import run
+from kdash.engine.analysis import analysis_of
 from kdash.engine.cache import MemoryCache
 from kdash.engine.options import split_options
+from kdash.engine.run import run
 from kdash.engine.runner import Runner
 from tests.support import b3, blobs
 
@@ -93,7 +94,7 @@ def test_a_failure_at_one_k_leaves_a_hole_that_is_explained():
         return {4: ward(X, 3), 5: [0, 1]}.get(k, ward(X, k))
 
     result = analyzed(moody, k_max=6)
-    assert list(result.fits["moody"].ks) == [1, 3, 6, 7]
+    assert list(analysis_of(result).fits["moody"].ks) == [1, 3, 6, 7]
     assert "moody has no partition at k = 2: It raised RuntimeError: not two." in result.notes
     assert "moody has no partition at k = 4: It gave 3 clusters." in result.notes
     with pytest.raises(kdash.DataError, match="not one label for each of the 150 rows"):
@@ -103,7 +104,9 @@ def test_a_failure_at_one_k_leaves_a_hole_that_is_explained():
 def test_one_that_always_fails_stops_no_other():
     result = analyzed([lambda X, k: 1 / 0, "ward"])
     assert result.k == 3
-    assert "ZeroDivisionError" in result.score("silhouette", "function").pick.reason
+    assert (
+        "ZeroDivisionError" in analysis_of(result).known_score("silhouette", "function").pick.reason
+    )
 
 
 def test_if_all_fail_there_is_no_answer():
@@ -123,7 +126,7 @@ def test_a_function_cannot_change_the_data():
 def test_the_range_widens_to_the_k_an_estimator_finds():
     data, _ = blobs([(20 * (i % 4), 20 * (i // 4)) for i in range(13)], size=10, sd=0.3)
     result = kdash.analyze(data, algorithms=DBSCAN(eps=2), criteria="silhouette", scale="none")
-    assert result.score("silhouette").pick.k == 13
+    assert analysis_of(result).known_score("silhouette").pick.k == 13
 
 
 def test_each_gets_a_name_of_its_own():

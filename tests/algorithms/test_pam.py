@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from kdash.algorithms.pam import build, find_medoids
-from kdash.core.agreement import adjusted_rand
-from kdash.core.registry import ALGORITHMS
+from kdash.core.algorithm import ALGORITHMS
+from kdash.core.labels import adjusted_rand
 from kdash.core.space import Space
 from tests.support import REFERENCE_SETS, blobs, reference
 

@@ -7,9 +7,9 @@ import pytest
 
 from kdash.core import registry
 from kdash.data import prepare
-from kdash.engine.analysis import run
 from kdash.engine.cache import MemoryCache
 from kdash.engine.options import split_options
+from kdash.engine.run import run
 from kdash.engine.runner import Runner
 from tests.support import b3
 

@@ -12,14 +12,14 @@ from panel_material_ui import FileInput, Page
 from tornado.web import RequestHandler
 
 from kdash.data import Source, Upload
-from kdash.engine.result import Result
+from kdash.engine.analysis import Analysis
 from kdash.lessons import PAGES
 from kdash.lessons.base import Lesson
+from kdash.ui.explorer import serve
 from kdash.ui.jobs import Jobs
-from kdash.ui.server import serve
 from kdash.ui.view import View
 
-KINDS = (Upload, Result, Jobs, View, Lesson, Page, FileInput)
+KINDS = (Upload, Analysis, Jobs, View, Lesson, Page, FileInput)
 MARK = "zqxj"  # in the names and cells of all that the test uploads
 
 

@@ -51,7 +51,7 @@ def _accepts(port):
 
 def serving(arguments=""):
     """A dashboard. `arguments` is Python source for further arguments of `serve`."""
-    program = "from kdash.ui.server import serve; serve(port={}, show=False, {})"
+    program = "from kdash.ui.explorer import serve; serve(port={}, show=False, {})"
     return listening(lambda port: ["-c", program.format(port, arguments)])
 
 

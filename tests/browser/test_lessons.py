@@ -91,7 +91,7 @@ def test_gap_follows_its_data_and_shows_other_references(attend):
 def test_clicking_a_point_shows_its_a_and_b(attend):
     student = attend("silhouette", "It sits firmly")
     click(student, "Click a point", 0.36, 0.55)
-    says(student, "near the border|but not twice as far")
+    says(student, "The next cluster is farther than its own, but not twice as far")
     click(student, "The mean width at each k", 0.95, 0.5)
     says(student, "at k = 7")
 
@@ -140,3 +140,10 @@ def test_the_tournament_fills_in(attend):
     student = attend("tournament", "After 1 trial")
     press(student, "Play")
     says(student, r"After [2-9] trials.*The verdict of kdash has")
+    press(student, "Pause")
+    expect(student.page.get_by_role("button", name="Play", exact=True)).to_be_visible()
+    expect(student.page.locator(".busy")).to_have_count(0)
+    trials = int(re.search(r"After (\d+)", notice(student).inner_text())[1])
+    student.page.wait_for_timeout(1500)  # long enough for a further trial, were it still playing
+    press(student, "Step")
+    says(student, f"After {trials + 1} trials")

@@ -1,7 +1,6 @@
 """Explorers inline in JupyterLab."""
 
 import re
-from contextlib import suppress
 
 import panel
 from playwright.sync_api import expect
@@ -42,11 +41,7 @@ def test_views_of_one_explorer_are_linked_and_two_are_independent(visit, tmp_pat
         expect(outputs.nth(0).get_by_title("Select these rows")).to_have_count(5)
         assert silhouette.locator("canvas").last.screenshot() != at_two
         selected = page.get_by_role("button", name=re.compile("selected"))
-        for _ in range(2):  # on a busy machine, a drag straight after a change of k can be lost
-            visitor.drag(silhouette, (0.5, 0.1), (0.5, 0.3))
-            with suppress(AssertionError):
-                expect(selected).to_be_visible(timeout=15_000)
-                break
+        visitor.drag(silhouette, (0.5, 0.1), (0.5, 0.3))
         expect(selected).to_be_visible()
 
         visitor.run_cell(3)

@@ -84,7 +84,7 @@ def test_an_upload_stays_text_and_private_and_survives_a_bad_one(served, visit):
     expect(page.get_by_role("heading", name="3 clusters")).to_be_visible()
     expect(page).to_have_url(f"{served}/?k_max=5")
 
-    visitor.upload("empty.csv", b"\n\n")
+    visitor.upload("empty.csv", b"")
     expect(page.get_by_role("alert")).to_contain_text("empty")
     expect_k(visitor, 3)
 

@@ -50,7 +50,7 @@ def test_from_an_upload_to_a_report(served, visit, tmp_path):
     expect(visitor.card("The clusters").get_by_role("textbox")).to_have_count(2)
     visitor.fill("Name of cluster 1", MARKUP)
     examples = visitor.card("Typical and borderline rows").locator("td")
-    expect(examples.get_by_text(MARKUP).first).to_be_visible()
+    expect(examples.get_by_text(MARKUP, exact=True)).to_have_count(4)
     visitor.settle()
     picture = visitor.download(visitor.card("Distributions").get_by_role("button", name="SVG"))
     assert b"&lt;img src=x" in picture and b"<img" not in picture
@@ -68,7 +68,8 @@ def test_from_an_upload_to_a_report(served, visit, tmp_path):
     report.write_bytes(visitor.download(files.get_by_role("button", name="report")))
     reader = visit(report.as_uri()).page
     expect(reader.get_by_text("k = 2 by Ward")).to_be_visible()
-    expect(reader.get_by_role("cell", name=MARKUP[:30]).first).to_be_visible()
+    unbroken = MARKUP.replace("$$", "$\u2060$")  # a word joiner keeps Bokeh from seeing a formula
+    expect(reader.get_by_role("cell", name=unbroken, exact=True)).to_have_count(1)
     expect(reader.locator("figure:has(canvas)")).to_have_count(6)
 
 

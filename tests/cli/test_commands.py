@@ -10,8 +10,9 @@ import pytest
 
 from kdash.cli import run
 from kdash.cli.options import parameters
-from kdash.core.registry import ALGORITHMS, CRITERIA
-from kdash.core.spec import Spec
+from kdash.core.algorithm import ALGORITHMS
+from kdash.core.registry import CRITERIA
+from kdash.core.study import Spec
 from kdash.data import DataOptions
 from tests.support import b3
 
@@ -121,7 +122,7 @@ def test_methods_lists_the_registry(kdash):
 
 def test_serve_is_private_by_default_and_passes_authentication_on(kdash, monkeypatch):
     calls = []
-    monkeypatch.setattr("kdash.ui.server.serve", lambda *data, **how: calls.append((data, how)))
+    monkeypatch.setattr("kdash.ui.explorer.serve", lambda *data, **how: calls.append((data, how)))
     kdash("serve")
     monkeypatch.setenv("KDASH_BASIC_AUTH", "sesame")
     kdash("serve", "b3.csv", "--no-browser", "--k-max", "6")

@@ -7,13 +7,14 @@ import pandas as pd
 import pytest
 from scipy.stats import f as f_distribution
 
-from kdash.core.agreement import adjusted_rand
+from kdash.core.labels import adjusted_rand
+from kdash.core.options import OPTIONS
 from kdash.core.records import Curve
 from kdash.core.registry import CRITERIA
-from kdash.core.spec import Spec
-from kdash.criteria.gap import RULE, gap_curve, read_gap
+from kdash.core.study import Spec
+from kdash.criteria.gap import gap_curve, read_gap
+from kdash.evidence.distance_sums import silhouette_widths
 from kdash.evidence.references import observed_dispersions
-from kdash.evidence.silhouettes import silhouette_widths
 from tests.support import REFERENCE, REFERENCE_SETS, fixed, judged, reference, study_of
 
 TREES = {"ward.D2": "ward", "average": "average", "complete": "complete", "single": "single"}
@@ -109,7 +110,7 @@ def test_trees(name, method):
 def test_the_five_gap_rules(name):
     for band in reference(name)[1]["bands"]["gap"]:
         curve = gap_curve(KS, np.array(band["gap"]), np.array(band["SE_sim"]))
-        for rule in RULE.choices:
+        for rule in OPTIONS["gap_rule"].choices:
             pick = read_gap(curve, Spec(options={"gap_rule": rule}))
             # Where no k qualifies R answers the largest, and kdash abstains.
             assert (pick.k or 8) == band["picks"][rule]

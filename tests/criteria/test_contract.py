@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kdash.core.numbering import count_clusters
+from kdash.core.algorithm import ALGORITHMS
+from kdash.core.labels import count_clusters
+from kdash.core.options import OPTIONS
 from kdash.core.records import NOISE
-from kdash.core.registry import ALGORITHMS, CRITERIA, OPTIONS
+from kdash.core.registry import CRITERIA
 from kdash.core.space import Space
-from kdash.engine.plan import make_plan
-from kdash.engine.scoring import score_sweep
+from kdash.engine.plan import make_plan, score_sweep
 from kdash.errors import NotApplicable
 from tests.support import blobs, study_of
 

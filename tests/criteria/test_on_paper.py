@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import hypergeom
 
 from kdash.core.space import Space
-from kdash.core.spec import Spec
+from kdash.core.study import Spec
 from kdash.criteria.gap import gap_curve, read_gap
 from kdash.criteria.starting_centres import anomalous_group_sizes
 from kdash.evidence.references import observed_dispersions

@@ -16,6 +16,7 @@ from sklearn.metrics import adjusted_rand_score
 from kdash import DataError, analyze
 from kdash.data import DataOptions, prepare
 from kdash.data.examples import EXAMPLES
+from kdash.engine.analysis import analysis_of
 from tests.support import b3
 
 X, GROUPS = b3()
@@ -84,7 +85,7 @@ def test_one_column(random):
 @pytest.mark.parametrize("shape", [(10, 11), (20, 100)])
 def test_more_columns_than_rows(shape, random):
     result = analyze(random.normal(size=shape), k_max=10)
-    assert result.k == 1 and result.k_max == min(10, shape[0] - 1)
+    assert result.k == 1 and analysis_of(result).k_max == min(10, shape[0] - 1)
 
 
 def test_sparse_blocks():
@@ -156,7 +157,9 @@ def by_ward(matrix):
 
 
 def test_euclidean_distances_give_the_ward_tree_of_the_rows():
-    np.testing.assert_allclose(by_ward(squareform(pdist(X))).fits["ward"].tree, ward(X), atol=1e-6)
+    np.testing.assert_allclose(
+        analysis_of(by_ward(squareform(pdist(X)))).fits["ward"].tree, ward(X), atol=1e-6
+    )
 
 
 def test_manhattan_distances_are_embedded_for_ward():

@@ -17,7 +17,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from kdash import DataError
-from kdash.data import Upload, limits, read, reading
+from kdash.data import Upload, limits, read
+from kdash.data.readers import files as reading
 from tests.data.saving import opened, saved, workbook, zipped
 
 VALUES = np.random.default_rng(0).normal([0, 3000, 20], [5, 900, 2], (30, 3)).round(2)

@@ -14,9 +14,9 @@ from sklearn import datasets, preprocessing
 from sklearn.decomposition import PCA
 
 from kdash import DataError
+from kdash.core.options import OPTIONS
 from kdash.data import DataOptions, prepare
 from kdash.data.examples import EXAMPLES
-from kdash.data.options import METRICS, SCALES, TRANSFORMS
 from tests.support import b3, blobs
 
 X, GROUPS = b3()
@@ -149,7 +149,7 @@ def test_values_per_row_follow_the_index_and_the_usable_rows():
         ({"annotation": "kinds"}, "no column 'kinds'. Did you mean 'kind'"),
         ({"columns": []}, "columns is empty"),
         ({"roles": {"x": "label"}}, "no role 'label'"),
-        ({"truth": [1, 2]}, "each of 150 rows"),
+        ({"truth": [1, 2]}, "values for 150 rows"),
         ({"scale": "z"}, "no scale 'z'"),
         ({"columns": ["x", "kind"], "metric": "cosine"}, "needs numbers.*'kind'"),
         ({"metric": "precomputed"}, "must be square"),
@@ -365,9 +365,9 @@ def test_examples_load(name):
 @settings(max_examples=200, deadline=None, derandomize=True, database=None)
 @given(
     arrays.arrays(float, arrays.array_shapes(min_dims=2, max_dims=2, min_side=0, max_side=7)),
-    st.sampled_from(list(SCALES)),
-    st.sampled_from(["auto"] * 5 + list(METRICS)),
-    st.sampled_from(["none"] * 2 + list(TRANSFORMS)),
+    st.sampled_from(list(OPTIONS["scale"].choices)),
+    st.sampled_from(["auto"] * 5 + list(OPTIONS["metric"].choices)),
+    st.sampled_from(["none"] * 2 + list(OPTIONS["transform"].choices)),
     st.booleans(),
 )
 def test_any_table_gives_a_finite_space_or_a_data_error(values, scale, metric, transform, log):

@@ -7,8 +7,9 @@ from sklearn.metrics import adjusted_rand_score, homogeneity_score
 
 import kdash
 from kdash.data import DataOptions, prepare
-from kdash.data.answers import scale_of
-from kdash.plots.geometry.variables import coded
+from kdash.data.readers.answers import scale_of
+from kdash.diagnostics.profiles import coded
+from kdash.engine.analysis import analysis_of
 from tests.data.saving import opened
 
 SCALES = [
@@ -95,7 +96,7 @@ def test_questions_with_the_same_unordered_answers_are_a_survey_too():
     codes, age, groups = camps(3)
     table = codes.map(["punainen", "vihreä", "sininen"].__getitem__).assign(Age=age)
     result = kdash.analyze(table)
-    assert result.columns == [*codes, "Age"] and result.space.metric == "gower"
+    assert result.columns == [*codes, "Age"] and analysis_of(result).space.metric == "gower"
     assert homogeneity_score(groups, result.labels) > 0.85
 
 

@@ -8,14 +8,16 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, get_task_stream
 
+import kdash
 from kdash.cli import run as command
 from kdash.data import prepare
 from kdash.engine import remote
-from kdash.engine.analysis import run
 from kdash.engine.cache import MemoryCache
 from kdash.engine.options import split_options
+from kdash.engine.run import run
 from kdash.engine.runner import Runner
 from kdash.errors import DataError
+from kdash.result import Result
 from tests.support import blobs
 
 X, _ = blobs([(0, 0, 0), (9, 0, 0), (0, 9, 0)], size=100)
@@ -24,7 +26,7 @@ OPTIONS = {"algorithms": ["kmeans", "ward", "average"], "criteria": ["gap", "pac
 
 def analyse(**runner):
     data_options, spec, _ = split_options({**OPTIONS, "references": 8, "resamples": 20})
-    return run(prepare(X, data_options), spec, Runner(memory=MemoryCache(), **runner))
+    return Result(run(prepare(X, data_options), spec, Runner(memory=MemoryCache(), **runner)))
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +46,15 @@ def cluster(expected):  # after the kernels are compiled, so that workers load t
 def client(cluster):
     with Client(cluster, set_as_default=False) as connected:
         yield connected
+
+
+def test_a_result_uses_its_cluster_while_that_is_open_and_threads_afterwards(client):
+    with Client(client.scheduler.address, set_as_default=False) as own:
+        result = kdash.analyze(X, criteria="elbow", k_max=3, resamples=3, seed=71, executor=own)
+        with get_task_stream(own) as stream:
+            kdash.diagnostics.consensus(result)
+        assert len(stream.data) >= 3
+    assert len(kdash.diagnostics.gap(result)) == 3
 
 
 def test_a_cluster_gives_the_same_numbers_and_gets_the_data_once(client, expected, monkeypatch):

@@ -11,14 +11,14 @@ import pytest
 
 from kdash.core.records import Fit
 from kdash.data import prepare
-from kdash.engine import disk
-from kdash.engine.analysis import run
-from kdash.engine.cache import MISSING, MemoryCache
+from kdash.engine import cache as disk
+from kdash.engine.cache import MISSING, DiskCache, MemoryCache
 from kdash.engine.codec import decode, encode
-from kdash.engine.disk import DiskCache
 from kdash.engine.options import split_options
+from kdash.engine.run import run
 from kdash.engine.runner import Runner
 from kdash.errors import Cancelled, DataError
+from kdash.result import Result
 from tests.support import b3
 
 X, _ = b3()
@@ -26,7 +26,7 @@ X, _ = b3()
 
 def analyse(runner):
     data_options, spec, _ = split_options({"k_max": 4, "references": 4, "resamples": 4})
-    return run(prepare(X, data_options), spec, runner)
+    return Result(run(prepare(X, data_options), spec, runner))
 
 
 def restarted(folder, **options):
@@ -62,7 +62,7 @@ def test_other_objects_are_not_stored(value, tmp_path):
 
 @pytest.mark.parametrize(
     "module, name",
-    [("pathlib", "Path"), ("kdash.engine.disk", "Path"), ("kdash.engine.disk", "DiskCache")],
+    [("pathlib", "Path"), ("kdash.engine.cache", "Path"), ("kdash.engine.cache", "DiskCache")],
 )
 def test_only_records_are_rebuilt(module, name):
     layout, archive = json.dumps([f"{module}:{name}", ["dict", []]]).encode(), io.BytesIO()

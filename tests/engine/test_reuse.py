@@ -4,12 +4,13 @@ import pandas as pd
 import pytest
 
 from kdash.data import prepare
-from kdash.engine.analysis import run, stream
+from kdash.engine.analysis import analysis_of
 from kdash.engine.cache import MemoryCache
 from kdash.engine.options import split_options
-from kdash.engine.result import Result
+from kdash.engine.run import run, stream
 from kdash.engine.runner import Runner
 from kdash.errors import Cancelled
+from kdash.result import Result
 from tests.support import b3
 
 X, _ = b3()
@@ -19,7 +20,7 @@ def analyse(memory, n_jobs=None, **options):
     """The result, and how many tasks had to be computed for it."""
     data_options, spec, _ = split_options({"k_max": 6, "references": 4, **options})
     runner = Runner(n_jobs=n_jobs, memory=memory)
-    return run(prepare(X, data_options), spec, runner), runner.computed
+    return Result(run(prepare(X, data_options), spec, runner)), runner.computed
 
 
 def test_going_back_to_earlier_settings_recomputes_nothing():
@@ -34,8 +35,14 @@ def test_a_rule_or_a_constant_refits_nothing():
     before, _ = analyse(memory)
     after, computed = analyse(memory, gap_rule="globalmax", mojena_constant=0.1)
     assert computed == 0
-    assert after.score("mojena").pick.k != before.score("mojena").pick.k
-    assert after.score("gap").pick.reason != before.score("gap").pick.reason
+    assert (
+        analysis_of(after).known_score("mojena").pick.k
+        != analysis_of(before).known_score("mojena").pick.k
+    )
+    assert (
+        analysis_of(after).known_score("gap").pick.reason
+        != analysis_of(before).known_score("gap").pick.reason
+    )
 
 
 def test_more_references_compute_only_the_additions():

@@ -7,11 +7,13 @@ from sklearn.preprocessing import normalize
 
 import kdash
 from kdash.core.space import Space
+from kdash.diagnostics.profiles import shares_of
 from kdash.engine import sampling
+from kdash.engine.analysis import analysis_of
 from kdash.engine.cache import MemoryCache
+from kdash.engine.partition import Partition
 from kdash.engine.runner import Runner
 from kdash.engine.sampling import draw_sample
-from kdash.plots.geometry.profiles import shares_of
 from tests.support import blobs
 
 N = 30_000
@@ -85,7 +87,7 @@ def test_wild_rows_are_outliers_whether_sampled_or_not(far):
     X[wild] += far * random.uniform(1, 3, (25, 1)) * normalize(directions)
     result = kdash.analyze(X, max_rows=1500, references=2)
     outliers = np.flatnonzero(result.labels == -1)
-    assert result.k == 3 and not np.isin(wild, result.sample.rows).all()
+    assert result.k == 3 and not np.isin(wild, analysis_of(result).sample.rows).all()
     assert np.isin(wild, outliers).all() and len(outliers) <= 27
     assert (result.row_confidence[wild] == 0).all()
     assert f"Set apart as outliers, with the label -1: {len(outliers)} rows." in result.notes
@@ -98,5 +100,5 @@ def test_scatter_explained_is_that_of_the_whole_table():
     kept = result.labels[result.labels >= 0]
     groups, rows = pd.DataFrame(X).loc[kept.index].groupby(kept), X[kept.index]
     between = groups.size() * ((groups.mean() - rows.mean(axis=0)) ** 2).sum(axis=1)
-    shares = shares_of(result, result.verdict.answer.labels)
+    shares = shares_of(Partition.of(result))
     np.testing.assert_allclose(shares.explained, between / (len(rows) * rows.var(axis=0).sum()))

@@ -12,13 +12,15 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 import kdash
-from kdash.core.registry import ALGORITHMS
+from kdash.core.algorithm import ALGORITHMS
 from kdash.data import Upload
 from kdash.data.export import labelled_table, labels_file
+from kdash.engine.analysis import analysis_of
 from kdash.engine.codec import encode
+from kdash.engine.partition import Partition
 from kdash.export import archive
-from kdash.export.choice import Choice
 from kdash.export.report import report_html
+from kdash.result import Result
 from tests.support import b3
 
 X, GROUPS = b3()
@@ -43,8 +45,8 @@ def assert_same(loaded, result):
     pd.testing.assert_series_equal(loaded.row_confidence, result.row_confidence)
     pd.testing.assert_frame_equal(loaded.curves, result.curves, check_exact=True)
     pd.testing.assert_frame_equal(loaded.picks, result.picks)
-    np.testing.assert_array_equal(loaded.space.X, result.space.X)
-    for name, fit in result.fits.items():
+    np.testing.assert_array_equal(analysis_of(loaded).space.X, analysis_of(result).space.X)
+    for name, fit in analysis_of(result).fits.items():
         for k in fit.labels:
             assert loaded.partition(k, name).equals(result.partition(k, name))
     for theirs, ours in zip(loaded.alternatives, result.alternatives, strict=True):
@@ -78,7 +80,7 @@ def test_a_result_comes_back_whole(case, tmp_path):
 def test_the_users_own_labels_can_still_be_scored_after_loading(tmp_path):
     kdash.analyze(X, algorithms={"mine": GROUPS}, criteria="elbow").save(tmp_path / "saved")
     loaded = kdash.load(tmp_path / "saved")
-    score = kdash.extend(loaded, "mine", "dunn").score("dunn", "mine")
+    score = analysis_of(kdash.extend(loaded, "mine", "dunn")).score("dunn", "mine")
     assert score.curve.at(3) == pytest.approx(kdash.score(X, GROUPS)["dunn"])
 
 
@@ -93,7 +95,7 @@ def test_a_failed_save_keeps_the_old_file_and_the_input_is_never_replaced(tmp_pa
     def full_disk(result):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(archive, "to_bytes", full_disk)
+    monkeypatch.setattr("kdash.result.to_bytes", full_disk)
     with pytest.raises(kdash.DataError, match="No space"):
         result.save(saved)
     assert kdash.load(saved).k == 3
@@ -101,12 +103,12 @@ def test_a_failed_save_keeps_the_old_file_and_the_input_is_never_replaced(tmp_pa
 
 
 def test_other_files_are_refused_by_cause():
-    good = archive.to_bytes(kdash.analyze(X, criteria="silhouette"))
+    good = archive.to_bytes(analysis_of(kdash.analyze(X, criteria="silhouette")))
     foreign = gzip.compress(encode(print, lambda value: ("os:system", "echo")))
     for content, cause in {
         b"x,y\n1,2\n": "not a result",
         good[: len(good) // 2]: "damaged",
-        good.replace(b"result 1\n", b"result 99\n", 1): "newer kdash",
+        good.replace(b"result 2\n", b"result 99\n", 1): "newer kdash",
         b"kdash result 1\n" + foreign: "damaged",
     }.items():
         with pytest.raises(kdash.DataError, match=cause):
@@ -120,7 +122,7 @@ def test_a_file_saved_in_format_1_opens_whole(tmp_path):
     assert result.dataset.table.loc["row 0", "x"] == round(X[0, 0], 3)
     assert result.labels["row 3"] == -1
     assert kdash.compare(np.delete(result.labels.to_numpy(), 3), np.delete(GROUPS, 3))["rand"] == 1
-    assert result.score("gap").pick.k == 3
+    assert analysis_of(result).known_score("gap").pick.k == 3
     assert result.partition(5, "ward").max() == 4
     result.report(tmp_path / "report.html")
     assert "3 clusters" in (tmp_path / "report.html").read_text(encoding="utf-8")
@@ -131,14 +133,14 @@ def test_format_1_keeps_the_cells_that_were_no_numbers_and_its_report_hides_them
     result = kdash.load(SAVED / "1-stray.kdash")
     table = labelled_table(result.dataset, result.labels)
     assert table["y"][7] == "secret diagnosis" and table["y"][8] == round(X[8, 1], 3)
-    assert "secret title" in str(result.notes) and "secret" not in report_html(Choice.of(result))
+    assert "secret title" in str(result.notes) and "secret" not in report_html(Partition.of(result))
 
 
 def test_a_loaded_result_writes_the_same_labelled_file():
     lines = [f"{i:04};{x:.2f} €;{y:.3f}".replace(".", ",") for i, (x, y) in enumerate(X)]
     content = "\r\n".join(["code;price;y", *lines]).encode("cp1252")
     result = kdash.analyze(Upload("mine.csv", content), criteria="silhouette")
-    loaded = archive.from_bytes(archive.to_bytes(result), "file")
+    loaded = Result(archive.from_bytes(archive.to_bytes(analysis_of(result)), "file"))
     written = labels_file(loaded.dataset, loaded.labels)
     assert b"\r\n".join(line.rpartition(b";")[0] for line in written.splitlines()) == content
 
@@ -148,7 +150,7 @@ def test_a_result_opens_where_its_algorithm_is_not_registered(monkeypatch):
         mine = replace(ALGORITHMS["ward"], name="mine")
         session.setitem(ALGORITHMS, "mine", mine)
         result = kdash.analyze(X, algorithms="mine", criteria="silhouette")
-        content = archive.to_bytes(result)
-    loaded = archive.from_bytes(content, "file")
+        content = archive.to_bytes(analysis_of(result))
+    loaded = Result(archive.from_bytes(content, "file"))
     assert loaded.labels.equals(result.labels)
-    assert kdash.extend(loaded, "mine", "dunn").score("dunn", "mine").pick.k == 3
+    assert analysis_of(kdash.extend(loaded, "mine", "dunn")).score("dunn", "mine").pick.k == 3

@@ -9,11 +9,13 @@ import pytest
 from sklearn.cluster import KMeans
 
 import kdash
+from kdash.engine.analysis import analysis_of
 from kdash.engine.cache import SHARED
-from kdash.export.choice import Choice
+from kdash.engine.partition import Partition
 from kdash.export.code import python_code
 from kdash.export.paragraph import methods_paragraph
 from kdash.export.report import report_html
+from kdash.result import Result
 from tests.support import b3
 
 X, GROUPS = b3()
@@ -31,12 +33,12 @@ def test_code_gives_the_chosen_labels(tmp_path, monkeypatch):
     TABLE.to_parquet("it's.parquet")
     options = {"columns": [MARKUP, "y"], "scale": "range", "seed": 4, "gap_rule": "firstmax"}
     result = kdash.analyze(tmp_path / "it's.parquet", k_max=np.int64(6), **options)
-    pam = kdash.extend(result, "pam").fits["pam"].labels[5]
+    pam = Partition.of(result, 5, "pam").labels
     choices = [
-        Choice.of(result),
-        Choice(result, result.verdict.ladder[5]),
-        Choice(result, result.fits["ward"].labels[4], "ward"),
-        Choice(result, pam, "pam", {1: MARKUP}),
+        Partition.of(result),
+        Partition.of(result, 5),
+        Partition.of(result, 4, "ward"),
+        Partition(analysis_of(result), pam, "pam", {1: MARKUP}),
     ]
     SHARED.clear()
     for choice in choices:
@@ -50,27 +52,27 @@ def test_code_for_an_example_and_its_alternative():
     from kdash.data.examples import EXAMPLES
 
     result = kdash.analyze(EXAMPLES["nested"].load())
-    other = result.verdict.alternatives[0]
-    labels = run(python_code(Choice(result, other.labels)))["labels"]
+    other = analysis_of(result).verdict.alternatives[0]
+    labels = run(python_code(Partition.of(result, other.k)))["labels"]
     np.testing.assert_array_equal(labels, other.labels)
 
 
 def test_code_names_what_it_cannot_spell_out():
     given = {"algorithms": KMeans(n_init=1), "truth": list(GROUPS)}
     result = kdash.analyze(X, k_max=4, criteria="silhouette", **given)
-    code = python_code(Choice.of(result))
+    code = python_code(Partition.of(result))
     assert re.findall(r"Define `(\w+)`", code) == ["data", "truth", "algorithms"]
     assert run(code, data=X, **given)["labels"].equals(result.labels)
 
 
 def test_the_paragraph_states_what_was_done_and_chosen():
     result = kdash.analyze(X, k_max=6, references=5, seed=2)
-    text = methods_paragraph(Choice.of(result))
+    text = methods_paragraph(Partition.of(result))
     for fact in ("150 rows", "seed 2", "from 1 to 6", "5 reference", "of 50, 50 and 50 rows"):
         assert fact in text
     assert "Gap statistic (Tibshirani, Walther & Hastie, 2001) gave k = 3" in text
-    other = methods_paragraph(Choice(result, result.fits["ward"].labels[2], "ward"))
-    assert "instead to report 2 clusters found by Ward (Ward, 1963)" in other
+    other = methods_paragraph(Partition.of(result, 2, "ward"))
+    assert "instead to report 2 clusters from Ward" in other
 
 
 def drawn_numbers(page):
@@ -85,13 +87,13 @@ def drawn_numbers(page):
 
 
 def test_the_report_holds_rows_only_if_asked():
-    choice = Choice.of(kdash.analyze(TABLE, resamples=5))
+    choice = Partition.of(kdash.analyze(TABLE, resamples=5))
     plain, full = report_html(choice), report_html(choice, rows=True)
     assert "patient17" in full
     assert np.isin(X.astype(np.float32), drawn_numbers(full)).all()
     assert "patient17" not in plain
     assert not np.isin(X.astype(np.float32), drawn_numbers(plain)).any()
-    for page in (plain, full, choice.result._repr_html_()):
+    for page in (plain, full, Result(choice.analysis)._repr_html_()):
         assert "<img src=x" not in page
 
 
@@ -116,10 +118,12 @@ def test_nor_do_its_notes_and_code_quote_a_cell(tmp_path):
     )
     result.save(tmp_path / "saved.kdash")
     for each in (result, kdash.load(tmp_path / "saved.kdash")):
-        page = report_html(Choice.of(each))
+        page = report_html(Partition.of(each))
         assert "secret" not in page and "€" not in page.partition("<script")[0]
         assert "Took 1 cell of" in page
-    assert "secret diagnosis" in report_html(Choice.of(result), rows=True)
+    assert "secret diagnosis" in report_html(Partition.of(result), rows=True)
 
     pairs = {"must_link": [("patient3", "patient90")], "k_max": 3, "resamples": 5}
-    assert "patient90" not in report_html(Choice.of(kdash.analyze(TABLE.set_index("who"), **pairs)))
+    assert "patient90" not in report_html(
+        Partition.of(kdash.analyze(TABLE.set_index("who"), **pairs))
+    )

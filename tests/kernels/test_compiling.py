@@ -34,3 +34,16 @@ def test_one_message_and_then_the_cache_even_if_the_package_cannot_be_written(tm
 
     assert [messages(tmp_path / "cache"), messages(tmp_path / "cache")] == [1, 0]
     assert messages(script) == 1  # with nowhere to write, it still runs
+
+
+def test_an_edit_reaches_the_compiled_kernels_that_call_it(tmp_path):
+    header = "from kdash.kernels import kernel\n"
+    caller = "from inner import value\n@kernel\ndef outer(): return value()\nprint(outer())"
+    (tmp_path / "outer.py").write_text(header + caller)
+    printed = []
+    for value in (1, 22):
+        (tmp_path / "inner.py").write_text(f"{header}@kernel\ndef value(): return {value}")
+        command = [sys.executable, tmp_path / "outer.py"]
+        env = {**os.environ, "PYTHONPATH": os.getcwd()}
+        printed.append(int(subprocess.check_output(command, env=env)))
+    assert printed == [1, 22]

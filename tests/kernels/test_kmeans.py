@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 
-from kdash.core.agreement import adjusted_rand
+from kdash.core.labels import adjusted_rand
 from kdash.kernels.kmeans import kmeans_at, kmeans_sweep, lloyd
 from tests.support import b3, blobs, reference
 

@@ -3,8 +3,8 @@ import pytest
 from scipy.cluster.hierarchy import is_monotonic, is_valid_linkage, linkage
 from scipy.spatial import KDTree
 
+from kdash.kernels.linkages import ward_tree
 from kdash.kernels.nearest import nearest_others
-from kdash.kernels.ward import ward_tree
 
 SHAPES = [(2, 1), (17, 3), (500, 1), (500, 20)]
 

@@ -6,7 +6,8 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import silhouette_samples
 
 from kdash.core.space import Space
-from kdash.evidence import distance_sums, silhouettes
+from kdash.evidence import distance_sums
+from kdash.evidence import distance_sums as silhouettes
 from kdash.evidence.consensus import CDF_GRID, NOT_DRAWN, consensus_matrix, summarise
 from kdash.evidence.scatter import scatters
 from tests.support import fixed, study_of

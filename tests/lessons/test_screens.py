@@ -10,8 +10,10 @@ import param
 import pytest
 
 import kdash
-from kdash.core.registry import ALGORITHMS, CRITERIA
+from kdash.core.algorithm import ALGORITHMS
+from kdash.core.registry import CRITERIA
 from kdash.lessons import LESSONS, PAGES, Approaches, KMeansSteps, Stability
+from kdash.ui.jobs import Host
 
 ROOT = Path(__file__).parents[2]
 # The others run the verdict, too slow to repeat at every end of every control.
@@ -40,7 +42,7 @@ def test_playing_runs_to_the_end_and_a_new_setting_starts_again(monkeypatch):
     lesson = KMeansSteps()
     play, step = lesson.player()
     play.clicks += 1
-    lesson._jobs.wait()
+    lesson.jobs.wait()
     assert (lesson.scene.finished, play.label, step.disabled) == (True, "Play again", True)
     lesson.k = 5
     assert "The 5 centres are placed" in lesson.notice
@@ -53,7 +55,7 @@ def test_pause_stops_the_playing():
     play.clicks += 1
     assert (lesson.scene.finished, play.label) == (False, "Pause")
     play.clicks += 1
-    lesson._jobs.wait()
+    lesson.jobs.wait()
     assert (lesson.step, play.label) == (1, "Play")
 
 
@@ -62,10 +64,10 @@ def test_playing_stops_once_the_window_is_closed(monkeypatch):
     lesson = Stability()
     session = SimpleNamespace(connection_count=1)
     document = SimpleNamespace(session_context=SimpleNamespace(session=session))
-    lesson._host = SimpleNamespace(document=document)
+    lesson.host = Host(document)
     lesson.param.watch(lambda event: setattr(session, "connection_count", event.new < 3), "step")
     lesson.player()[0].clicks += 1
-    lesson._jobs.wait()
+    lesson.jobs.wait()
     assert lesson.step == 3
 
 

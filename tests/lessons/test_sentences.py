@@ -14,22 +14,13 @@ from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 import kdash
 from kdash.datasets import make_clusters
+from kdash.engine.analysis import analysis_of
 from kdash.engine.runner import Runner
-from kdash.lessons.scenes import (
-    breaking,
-    elbow,
-    gap,
-    mixtures,
-    nested,
-    silhouette,
-    stability,
-    steps,
-    tournament,
-    trees,
-)
-from kdash.lessons.scenes.judging import VERDICT
-from kdash.lessons.scenes.samples import clusters
-from kdash.lessons.scenes.troubles import TROUBLES
+from kdash.lessons import breaking, elbow, gap, mixtures, nested, silhouette, stability, tournament
+from kdash.lessons import kmeans as steps
+from kdash.lessons import tree as trees
+from kdash.lessons.breaking import TROUBLES
+from kdash.lessons.shared import VERDICT, clusters
 
 BLANK = np.empty((0, 2))
 
@@ -165,7 +156,7 @@ def test_the_silhouette_changes_level_as_the_groups_part():
     near, far = (scene(nested, ratio, 0, 9) for ratio in (1.5, 5))
     assert (near.picks["silhouette"], far.picks["silhouette"]) == (9, 3)
     assert far.picks["bic"] == 9 and "both 3 and 9 are right" in far.notice
-    assert kdash.analyze(far.X).verdict.headline.lower() in far.notice
+    assert analysis_of(kdash.analyze(far.X)).verdict.headline.lower() in far.notice
 
 
 @pytest.mark.parametrize(("data", "rows"), list(product(mixtures.DATA, (100, 1000))))
@@ -211,7 +202,7 @@ def test_the_criteria_respond_to_a_drawing():
     drawn = scene(breaking, "own", 0, False, points)
     agreeing = sum(pick.k == 3 for pick in drawn.picks.values())
     assert agreeing >= 6 and f"Of 10 criteria, {agreeing} answer k = 3" in drawn.notice
-    assert drawn.result.k == 3
+    assert drawn.result.verdict.answer.k == 3
 
 
 def test_a_stroke_is_sprayed_evenly_within_the_pad_until_it_is_full():

@@ -9,12 +9,11 @@ from kdash.algorithms.mixture import mixture
 from kdash.core.registry import CRITERIA
 from kdash.core.space import Space
 from kdash.criteria.mixture_pruning import count_survivors, survivors_curve
-from kdash.criteria.mixture_refits import bootstrap_p, delta_k, held_out_curve
+from kdash.criteria.mixture_refits import bootstrap_p, convergence_rate, delta_k, held_out_curve
 from kdash.criteria.normal_splits import anderson_darling, bic_gain, projected_misfit
 from kdash.criteria.penalised_likelihood import complexity
 from kdash.datasets import make_clusters
-from kdash.engine.scoring import score_sweep
-from kdash.evidence.mixture_refits import convergence_rate
+from kdash.engine.plan import score_sweep
 from kdash.kernels.kmeans import lloyd
 from kdash.kernels.rivals import compete
 from tests.support import b3, blobs, judged, reference, study_of

@@ -10,9 +10,9 @@ from scipy.stats import multivariate_normal
 import kdash
 from kdash.algorithms.mixture import mixture
 from kdash.algorithms.mixture_model import FORMS, frame_of, indicators, run_em
-from kdash.core.agreement import adjusted_rand
+from kdash.core.algorithm import ALGORITHMS
+from kdash.core.labels import adjusted_rand
 from kdash.core.records import Fit
-from kdash.core.registry import ALGORITHMS
 from kdash.core.space import Space
 from tests.support import REFERENCE_SETS, b3, blobs, judged, reference
 

@@ -12,18 +12,19 @@ from sklearn.metrics import adjusted_rand_score
 
 from kdash.algorithms.choice import resolve_algorithms
 from kdash.algorithms.spectral import affinities, spectrum
+from kdash.core.algorithm import ALGORITHMS
 from kdash.core.records import Curve
-from kdash.core.registry import ALGORITHMS, CRITERIA
+from kdash.core.registry import CRITERIA
 from kdash.core.space import Space
-from kdash.core.spec import Spec
+from kdash.core.study import Spec
 from kdash.criteria.gabriel import decorrelated, fold_errors
-from kdash.engine.scoring import score_sweep
+from kdash.criteria.prediction import discriminate, weakest_share
+from kdash.criteria.stability import compare_runs
+from kdash.diagnostics.stability import cluster_stability
+from kdash.engine.plan import score_sweep
 from kdash.evidence.consensus import NOT_DRAWN
-from kdash.evidence.perturbation import agreement, best_jaccards
-from kdash.evidence.prediction import discriminate, weakest_share
-from kdash.evidence.restarts import compare_runs
-from kdash.evidence.scatter import centroids
-from kdash.evidence.stability import cluster_stability
+from kdash.evidence.resampling import agreement, best_jaccards
+from kdash.kernels.sums import centroids
 from tests.support import REFERENCE_SETS, b3, blobs, judged, reference, study_of
 
 RESAMPLING = ("subsampling", "bootstrap", "added_noise", "prediction_strength", "lange", "clest")
@@ -49,7 +50,7 @@ def test_cluster_jaccard_bands(name):
     band, b = stored["bands"]["cluster_jaccard"], 100
     sweep = study_of(X, k_max=4, resamples=b).sweep("ward")
     labels = np.array(stored["partitions"]["ward.D2"]["labels"][3]) - 1
-    found = cluster_stability(sweep, labels).jaccard
+    found = cluster_stability(sweep, labels).jaccard.to_numpy()
     slack = 4 * np.array(band["sd"]) * np.sqrt(1 / b + 1 / band["B"]) + 0.01
     assert (np.abs(found - band["mean"]) <= slack).all()
     assert score_sweep(sweep, CRITERIA["cluster_jaccard"]).curve.at(4) == pytest.approx(found.min())

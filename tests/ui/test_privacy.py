@@ -5,16 +5,15 @@ import threading
 import pandas as pd
 import pytest
 
+from kdash.core.algorithm import ALGORITHMS
 from kdash.data import Upload
-from kdash.engine.cache import SHARED
-from kdash.engine.disk import DiskCache
+from kdash.engine.cache import SHARED, DiskCache
+from kdash.engine.partition import Partition
 from kdash.engine.remote import Cluster
-from kdash.plots.geometry.pairing import Side
+from kdash.ui.dashboard import TABS
+from kdash.ui.panels.compare import PinnedView
 from kdash.ui.request import Request, example_request
 from kdash.ui.state import State
-from kdash.ui.tabs import TABS
-from kdash.ui.tabs.pinned import PinnedView
-from kdash.ui.views.overview import Overview
 from tests.support import b3
 
 QUICK = {"references": 2, "resamples": 4, "k_max": 3, "criteria": "gap"}
@@ -29,7 +28,8 @@ def upload(seed):
 def leaks(monkeypatch):
     """Notes each task that is offered to a cluster, and each result for a disk or for everyone."""
     found = []
-    monkeypatch.setattr(Cluster, "__init__", lambda self, client: None)
+    monkeypatch.setattr(Cluster, "__init__", lambda self, client: vars(self).update(client=client))
+    monkeypatch.setattr(Cluster, "is_open", True)
     monkeypatch.setattr(Cluster, "require_open", lambda self: None)
     monkeypatch.setattr(Cluster, "suits", lambda self, calls: found.append("cluster"))
     monkeypatch.setattr(DiskCache, "put", lambda self, key, value: found.append("disk"))
@@ -49,7 +49,9 @@ def state(leaks, tmp_path):
 def opened(state, kind):
     view = kind(state)
     if hasattr(view, "entrants"):
-        view.race.algorithms = view.standings.algorithms = view.agreement.algorithms = ["ward"]
+        view.race.algorithms = view.standings.algorithms = view.agreement.algorithms = [
+            ALGORITHMS["ward"]
+        ]
     view.shown = True
     state.jobs.wait()
     return view
@@ -59,7 +61,7 @@ def test_no_tab_and_no_download_lets_an_upload_out(state, leaks, caplog):
     state.load(upload(51))
     state.wait()
     state.algorithm = "average"
-    *_, take_away = (opened(state, kind) for kind in (Overview, *TABS.values()))
+    take_away = {title: opened(state, kind) for title, kind in TABS.items()}["Take away"]
     files = []
     take_away.files.saver.hand_over = lambda name, content: files.append(name)
     for button in take_away.files.buttons.values():
@@ -91,7 +93,7 @@ def test_an_upload_stays_private_while_an_example_loads_and_while_it_is_pinned(s
     assert "shared" in leaks  # an example's own analysis is still shared
     leaks.clear()
     pinned = opened(state, PinnedView)
-    pinned.pinned = Side(mine, mine.labels.to_numpy(), "mine")
+    pinned.pinned = Partition.of(mine)
     state.jobs.wait()
     assert pinned.card.message == ""
     assert not leaks

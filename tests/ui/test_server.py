@@ -15,9 +15,8 @@ from tornado.web import Application, RequestHandler
 
 from kdash.cli import run
 from kdash.errors import DataError
-from kdash.ui.gate import Gate
-from kdash.ui.passwords import checked_passwords
-from kdash.ui.server import serve, start
+from kdash.ui.explorer import serve
+from kdash.ui.server import Gate, checked_passwords, start
 
 NAME = "kdash.example.org"
 PANELS_GLOBALS = ("oauth_provider", "oauth_key", "oauth_secret", "oauth_extra_params")

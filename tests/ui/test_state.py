@@ -5,13 +5,15 @@ import pandas as pd
 import pytest
 
 import kdash
-from kdash.core.registry import ALGORITHMS
+from kdash.core.algorithm import ALGORITHMS
 from kdash.data import Upload
+from kdash.engine.analysis import analysis_of
 from kdash.engine.cache import SHARED
 from kdash.engine.runner import Runner
+from kdash.result import Result
+from kdash.ui.panels.base import Panel
 from kdash.ui.request import example_request, first_request
 from kdash.ui.state import State
-from kdash.ui.view import Computed
 from tests.support import b3
 
 QUICK = {"criteria": ["elbow", "silhouette"], "k_max": 6}
@@ -26,9 +28,9 @@ def state():
 
 def test_it_settles_on_the_verdict_and_labels_follow_k(state):
     assert state.k == 3
-    assert np.array_equal(state.labels, state.result.labels)
+    assert np.array_equal(state.labels, Result(state.result).labels)
     state.k = 5
-    assert np.array_equal(state.labels, state.result.partition(5))
+    assert np.array_equal(state.labels, Result(state.result).partition(5))
     state.k = 99
     assert state.k == 6
 
@@ -46,9 +48,9 @@ def test_a_name_stays_with_its_rows(state):
     state.k = 1
     assert state.names == {}
     state.k = 3
-    assert state.cluster_name(1) == "north"
+    assert state.partition.name(1) == "north"
     state.rename(1, "")
-    assert state.cluster_name(1) == "Cluster 1"
+    assert state.partition.name(1) == "Cluster 1"
 
 
 def test_a_failed_load_loses_nothing(state):
@@ -79,7 +81,7 @@ def test_cancel_returns_to_the_last_result(state):
 def test_a_result_is_shown_without_computing_and_keeps_its_options():
     result = kdash.analyze(b3()[0], seed=7, **QUICK)
     state = State(result)
-    assert state.result is result
+    assert state.result is analysis_of(result)
     state.change(k_max=4)
     state.wait()
     assert (state.result.spec.seed, state.result.k_max) == (7, 4)
@@ -144,16 +146,15 @@ def test_another_encoding_reads_the_file_again():
 def test_a_computed_view_rests_while_hidden(state):
     drawn = []
 
-    class Sizes(Computed):
-        follows = ("labels",)
+    class Sizes(Panel):
+        needs = ("labels",)
 
-        def compute(self, tasks):
-            return threading.current_thread(), self.state.k
+        def compute(self, shown):
+            return threading.current_thread(), shown.k
 
         def draw(self, value):
             assert value[0] is not threading.current_thread()
             drawn.append(value[1])
-            return ""
 
     view = Sizes(state)
     for shown, k in [(False, 2), (False, 4), (True, 4), (False, 5), (False, 6), (True, 6)]:

@@ -9,17 +9,17 @@ from scipy import sparse
 
 import kdash
 from kdash.core import registry
+from kdash.core.options import OPTIONS, Option, options_named
 from kdash.data import Upload
 from kdash.engine.runner import Runner
-from kdash.ui.controls import Controls
+from kdash.ui.controls import Controls, method_options
+from kdash.ui.explorer import serve
+from kdash.ui.panels.overview import FIGURES
+from kdash.ui.panels.tables import DataView, RowsView
 from kdash.ui.request import first_request
-from kdash.ui.server import serve, start
-from kdash.ui.settings import all_settings, method_options
+from kdash.ui.server import start
 from kdash.ui.state import State
 from kdash.ui.url import follow_query, query_of
-from kdash.ui.views.data import DataView
-from kdash.ui.views.overview import FIGURES
-from kdash.ui.views.rows import RowsView
 from tests.support import b3
 
 QUICK = {"criteria": "silhouette", "k_max": 4, "references": 2, "resamples": 3}
@@ -84,7 +84,7 @@ def test_changing_a_rule_refits_nothing(monkeypatch):
 
 def test_a_bad_number_is_refused_by_name_and_the_control_goes_back():
     state = State(b3()[0], **QUICK)
-    (controls,) = shown(state, lambda state: Controls(state, all_settings().values()))
+    (controls,) = shown(state, lambda state: Controls(state, options_named("k_max")))
     controls.widgets["k_max"].value = "many"
     state.wait()
     assert "k_max" in state.problem
@@ -92,12 +92,13 @@ def test_a_bad_number_is_refused_by_name_and_the_control_goes_back():
 
 
 def test_a_new_method_gets_its_controls_without_wiring(monkeypatch):
-    option = registry.Option("zest", 1.0, "Zest", "How much.", bounds=(0, 2))
+    option = Option(1.0, "Zest", "How much.", bounds=(0, 2), name="zest")
     own = registry.Algorithm("lemon", "Lemon", print, "", options=(option,))
     monkeypatch.setitem(registry.ALGORITHMS, "lemon", own)
-    settings = all_settings()
-    assert settings["algorithms"].choices["lemon"] == "Lemon"
-    assert settings["zest"].default == 1.0
+    offered = [OPTIONS["algorithms"], *method_options()]
+    (controls,) = shown(State(b3()[0], **QUICK), lambda state: Controls(state, offered))
+    assert controls.widgets["algorithms"].options["Lemon"] == "lemon"
+    assert controls.widgets["zest"].value == "1.0"
 
 
 def visited(query):

@@ -7,7 +7,8 @@ from scipy import sparse
 from sklearn import datasets
 
 import kdash
-from kdash.core.agreement import adjusted_rand
+from kdash.core.labels import adjusted_rand
+from kdash.engine.analysis import analysis_of
 from kdash.engine.cache import SHARED
 from tests.support import b3, blobs
 
@@ -29,7 +30,11 @@ def test_the_range_of_k_does_not_move_the_answer(k_max):
 def test_too_short_a_range_says_at_least():
     X, truth = blobs(rng().uniform(-10, 10, (12, 16)), size=84)
     short = kdash.analyze(X, k_max=8)
-    assert (short.k, short.verdict.headline, short.confidence) == (8, "At least 8 clusters", "low")
+    assert (short.k, analysis_of(short).verdict.headline, short.confidence) == (
+        8,
+        "At least 8 clusters",
+        "low",
+    )
     assert recovers(kdash.analyze(X), truth)
 
 
@@ -38,7 +43,7 @@ def test_the_range_widens_by_itself(k, p):
     grid = 10 * np.indices((6, 5)).reshape(2, -1).T
     X, truth = blobs(grid if p == 2 else rng().uniform(-20, 20, (k, p)), size=20)
     result = kdash.analyze(X)
-    assert recovers(result, truth) and not result.verdict.at_least
+    assert recovers(result, truth) and not analysis_of(result).verdict.at_least
 
 
 def test_results_do_not_depend_on_the_cache_or_the_workers():
@@ -135,7 +140,7 @@ def test_noise_columns_are_named(standardised):
     names = ["x", "y", *(f"noise{j}" for j in range(20))]
     result = kdash.analyze(pd.DataFrame(X, columns=names))
     assert recovers(result, truth)
-    assert result.verdict.uninformative == tuple(names[2:])
+    assert analysis_of(result).verdict.uninformative == tuple(names[2:])
     assert any("uninformative" in note.lower() and "noise0" in note for note in result.notes)
 
 

@@ -54,7 +54,7 @@ def held(result):
         "alternatives": [[int(a.k), a.reason, a.labels.tolist()] for a in result.alternatives],
         "partitions": [result.partition(k).tolist() for k in (1, 2, 3)],
         "picks": result.picks.astype(object).fillna(0).to_numpy().tolist(),
-        "curves": [curves.k.tolist(), curves.value.astype(str).tolist()],
+        "curves": [curves.k.tolist(), list(map(str, curves.value))],
         "columns": list(map(str, result.columns)),
         "notes": result.notes,
         "options": sorted(result.options),

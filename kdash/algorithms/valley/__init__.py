@@ -1,0 +1,164 @@
+"""Valley merging: the finest partition in which rows thin out between every two clusters.
+
+docs/verdict.md explains the steps, and `calibration` holds every threshold.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from kdash.algorithms.shared import filed
+from kdash.algorithms.valley.calibration import CALIBRATION as C
+from kdash.algorithms.valley.cleaning import Cleaned, are_stacks, are_unrelated_categories, clean
+from kdash.algorithms.valley.levels import coarser_levels, finer_levels
+from kdash.algorithms.valley.membership import without_outliers
+from kdash.algorithms.valley.merging import Separated
+from kdash.algorithms.valley.overlap import Refined, split_overlaps
+from kdash.algorithms.valley.representations import (
+    Representation,
+    components,
+    representations_of,
+    varying_columns,
+)
+from kdash.algorithms.valley.search import Candidate, best_of, cut_and_merge, finer_rival, stability
+from kdash.core.labels import by_size, count_clusters, one_cluster
+from kdash.core.records import INLINE, NOISE, Fit, Tasks
+from kdash.core.registry import algorithm
+from kdash.core.space import Space, row_codes
+
+Outcome = Literal[
+    "separated",
+    "overlapping",
+    "one population",
+    # Tables that need no test:
+    "repeated rows",
+    "unrelated categories",
+    "equal rows",
+    "too few rows",
+]
+Rival = Literal["nested", "separated", "overlapping", "faint"]
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """What valley merging settled on, and how sure it can be. Arrays have an entry for each row."""
+
+    outcome: Outcome
+    labels: np.ndarray
+    representation: Representation  # in which the clusters show
+    rivals: tuple[tuple[Rival, np.ndarray], ...] = ()  # other defensible partitions, best first
+    valleys: Separated | None = None
+    stable: bool = False  # whether separated clusters come back in subsamples
+    log_odds: float = np.inf  # of the most doubtful split into overlapping groups
+    examined: int = 0  # the rows that were left after cleaning
+    far: np.ndarray | None = None  # rows too far out to have a place in the representation
+    projection: np.ndarray | None = None  # to the representation, unless that is the primary one
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ValleyFit(Fit):
+    finding: Finding
+
+
+@algorithm(
+    label="Valley merging",
+    summary="Cuts the rows into pieces and merges them until a dip in density separates every two "
+    "clusters, then splits clusters into Gaussian components where those fit clearly better. It "
+    "finds its own k, which may be 1, and gives the default answer.",
+    cite="Magland & Barnett (2015); Dümbgen & Spokoiny (2001)",
+    misleads="Sees one cluster where groups shade into each other, or touch along a broad front.",
+    quadratic=True,
+    rerun_rows=0,
+    takes_tasks=True,
+)
+def valley_merge(space: Space, k_max: int, seed: int, *, tasks: Tasks = INLINE) -> ValleyFit:
+    """Merging until a dip remains follows ISO-SPLIT; the scan for it, Dümbgen and Spokoiny."""
+    if (evident := without_a_test(space)) is not None:
+        return _at_every_k(evident, k_max, seed, tasks)
+
+    # 1. Count copies once, undo rounding, and set far rows aside.
+    cleaned = tasks.call("Ties and outliers", clean, space.X, seed)
+    rows = varying_columns(space, cleaned.X)
+    # 2. Represent the rows in several ways.
+    representations = tasks.call("Representations", representations_of, rows)
+    # 3. Cut each into pieces. 4. Merge pieces that no valley separates. 5. Weigh doubtful valleys.
+    candidates = cut_and_merge(rows, representations, seed, tasks)
+    # 6. Keep the partition with most support, if any has a valley that chance does not explain.
+    best = best_of(candidates)
+    shown, valleys = (best.representation, best.valleys) if best else (representations[0], None)
+    # 7. Split clusters into Gaussian components that overlap.
+    groups = split_overlaps(shown.X, valleys, seed, tasks)
+    # 8. Set apart rows that are far from their cluster.
+    labels, k = groups.labels, count_clusters(groups.labels)
+    if k > 1:
+        labels = tasks.call("Outliers", without_outliers, shown.X, labels)
+
+    finding = Finding(
+        "overlapping" if groups.splits else "separated" if best else "one population",
+        labels,
+        shown,
+        _rivals(valleys, groups, finer_rival(candidates, k)),
+        valleys,
+        bool(best and not groups.splits and stability(best, seed, tasks) > C.stable_rand),
+        min((split.log_odds for split in groups.splits), default=np.inf),
+    )
+    return _at_every_k(_on_all_rows(finding, cleaned), k_max, seed, tasks)
+
+
+def without_a_test(space: Space) -> Finding | None:
+    X, one = space.X, one_cluster(space.n)
+    if space.metric == "gower" and are_unrelated_categories(X):
+        return Finding("unrelated categories", one, Representation(components(X)[0]))
+    if space.distinct == 1:
+        return Finding("equal rows", one, Representation(X))
+    if are_stacks(X):
+        return Finding("repeated rows", by_size(row_codes(X)), Representation(components(X)[0]))
+    return Finding("too few rows", one, Representation(X)) if space.n < C.fewest_rows else None
+
+
+def _rivals(
+    valleys: Separated | None, groups: Refined, finer: Candidate | None
+) -> tuple[tuple[Rival, np.ndarray], ...]:
+    found: dict[Rival, np.ndarray | None] = {
+        "separated": valleys.labels if valleys and groups.splits else None,
+        "overlapping": groups.finer,
+        "faint": finer.valleys.labels if finer else None,
+    }
+    return tuple((kind, labels) for kind, labels in found.items() if labels is not None)
+
+
+def _on_all_rows(finding: Finding, cleaned: Cleaned) -> Finding:
+    """Copies take their original's cluster. Without clusters, no row is outside of one."""
+    place, shown = cleaned.place, finding.representation
+
+    def spread(labels: np.ndarray) -> np.ndarray:
+        if count_clusters(labels) == 1:
+            return one_cluster(len(place))
+        return by_size(np.where(place == NOISE, NOISE, labels[place]))
+
+    # Every representation is a linear map, which least squares recovers.
+    centred = cleaned.X - cleaned.X.mean(axis=0)
+    return replace(
+        finding,
+        labels=spread(finding.labels),
+        representation=replace(shown, X=shown.X[place]),
+        rivals=tuple((kind, spread(labels)) for kind, labels in finding.rivals),
+        examined=len(cleaned.X),
+        far=place == NOISE,
+        projection=None if shown.is_primary else np.linalg.lstsq(centred, shown.X)[0],
+    )
+
+
+def _at_every_k(finding: Finding, k_max: int, seed: int, tasks: Tasks) -> ValleyFit:
+    """The finding and its rivals at their own k, and its clusters joined or halved elsewhere."""
+    X, labels, k = finding.representation.X, finding.labels, count_clusters(finding.labels)
+    placed = labels if finding.far is None else np.where(finding.far, NOISE, labels)
+    levels = dict(tasks.call("Levels", finer_levels, X, placed, k_max, seed))
+    if k > 1:
+        coarser, natural = tasks.call("Levels", coarser_levels, X, placed)
+        nested: list[tuple[Rival, np.ndarray]] = [("nested", coarser[j]) for j in natural]
+        levels, finding = levels | coarser, replace(finding, rivals=(*nested, *finding.rivals))
+    first = [one_cluster(len(labels)), labels, *(rival for _, rival in finding.rivals)]
+    fit = filed([*first, *levels.values()], k_max, "Too few of the usable rows differ.")
+    return ValleyFit(fit.labels, holes=fit.holes, own_k=k, finding=finding)

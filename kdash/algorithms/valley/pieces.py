@@ -1,0 +1,100 @@
+"""Step 3: ways to cut rows into pieces, none of which should straddle two clusters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import minimum_spanning_tree
+from sklearn.neighbors import NearestNeighbors
+
+from kdash.algorithms.linkage import build_tree, cut_tree
+from kdash.algorithms.mixture import mixture
+from kdash.algorithms.spectral import spectral
+from kdash.algorithms.valley.calibration import CALIBRATION as C
+from kdash.core.labels import by_size, count_clusters
+from kdash.core.space import Space
+from kdash.kernels.kmeans import kmeans_at
+from kdash.kernels.nearest import nearest_others
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    rows: np.ndarray  # (n, neighbours), nearest first
+    distances: np.ndarray
+
+    @property
+    def core_distance(self) -> np.ndarray:
+        """How sparse the surroundings of each row are."""
+        return self.distances[:, : C.core_neighbours].mean(axis=1)
+
+
+def neighbours_of(X: np.ndarray) -> Neighbours:
+    count = min(C.neighbours, len(X) - 1)
+    if X.shape[1] > C.tree_axes:
+        distances, rows = nearest_others(X, count)
+    else:
+        distances, rows = NearestNeighbors(n_neighbors=count).fit(X).kneighbors()
+    return Neighbours(rows, distances)
+
+
+def chains(near: Neighbours, size: int) -> np.ndarray:
+    """Single linkage, crowded rows first, that never joins two pieces of `size` rows or more.
+
+    Such pieces follow a ring or a strip without jumping to the next one.
+    """
+    n, count = near.rows.shape
+    core = near.core_distance
+    length = near.distances + core[:, None] + core[near.rows] + np.finfo(float).tiny
+    # Before SciPy 1.17.1 the spanning tree takes 32-bit indices only.
+    ends, starts = near.rows.ravel().astype(np.int32), np.arange(n + 1, dtype=np.int32) * count
+    graph = csr_array((length.ravel(), ends, starts), (n, n))
+    tree = minimum_spanning_tree(graph).tocoo()
+    order = np.argsort(tree.data, kind="stable")
+    parent, rows = list(range(n)), [1] * n
+
+    def root(row: int) -> int:
+        while parent[row] != row:
+            parent[row] = row = parent[parent[row]]
+        return row
+
+    for first, second in zip(tree.row[order].tolist(), tree.col[order].tolist(), strict=True):
+        a, b = root(first), root(second)
+        if min(rows[a], rows[b]) < size:
+            parent[b] = a
+            rows[a] += rows[b]
+    return by_size(np.array([root(row) for row in range(n)]))
+
+
+def cut(
+    X: np.ndarray, near: Neighbours, name: str, ks: tuple[int, ...], seed: int
+) -> dict[int, np.ndarray]:
+    """The algorithm's partitions into about k pieces, at those k that the rows allow."""
+    space, fewest = Space(X), fewest_rows(len(X))
+    ks = tuple(k for k in ks if k <= min(space.distinct, max(2, space.n // (fewest + 1))))
+    if name == "kmeans":
+        return {k: kmeans_at(X, k, seed).labels for k in ks}
+    if name == "single":
+        return {k: chains(near, max(fewest, space.n // (2 * k))) for k in ks}
+    if not ks:
+        return {}
+    if name == "ward":
+        labels = cut_tree(build_tree(space, "ward"), max(ks))
+    else:
+        labels = (mixture if name == "mixture" else spectral)(space, max(ks), seed).labels
+    return {k: labels[k] for k in ks if k in labels}
+
+
+def cut_again(X: np.ndarray, labels: np.ndarray, k: int, seed: int) -> np.ndarray:
+    """Each cluster in up to k pieces, to ask whether it is really one."""
+    pieces = labels.copy()
+    for c in range(count_clusters(labels)):
+        rows = np.flatnonzero(labels == c)
+        count = min(k, len(rows) // (2 * fewest_rows(len(X))), Space(X[rows]).distinct)
+        if count > 1:
+            pieces[rows] = count_clusters(pieces) + kmeans_at(X[rows], count, seed).labels
+    return by_size(pieces)
+
+
+def fewest_rows(n: int) -> int:
+    """The smallest group that is called a cluster."""
+    return int(np.clip(round(n ** (1 / 3)), *C.cluster_rows))

@@ -1,0 +1,285 @@
+"""Every keyword of `analyze`, with its type, default, range and help.
+
+Signatures, docstrings, flags, controls and the manual's tables are all made from these.
+"""
+
+import inspect
+import os
+import textwrap
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from inspect import Parameter
+from math import inf
+from numbers import Integral, Real
+from typing import Annotated, Any, Literal, TypedDict, TypeVar, get_args, get_type_hints
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kdash.errors import DataError, unknown_name
+
+MAX_K = 200
+ROLES = {
+    "feature": "Clustered",
+    "name": "Row name",
+    "annotation": "Annotation",
+    "truth": "Known class",
+    "ignored": "Ignored",
+}
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    """`choices` maps each value to the words that a control shows for it.
+
+    `entry` says how a flag or a control takes a value that has neither choices nor bounds. Without
+    any of the three, the option is for the library alone.
+    """
+
+    default: Any
+    label: str
+    help: str
+    choices: Mapping[Any, str] = field(default_factory=dict)
+    bounds: tuple[float, float] | None = None
+    entry: Literal["switch", "text", "names", "folder", "number"] | None = None
+    of_table: bool = False  # names the rows or columns of one table, or is in its units
+    # In this module's tables, these two come from the declaration itself.
+    name: str = ""
+    annotation: Any = float
+
+    def takes(self, kind: type) -> bool:
+        return kind in (self.annotation, *get_args(self.annotation))
+
+    def checked(self, value: Any) -> Any:
+        if value is None and self.default is None:
+            return value
+        if self.choices and not (isinstance(value, Hashable) and value in self.choices):
+            raise unknown_name(self.name, value, map(str, self.choices))
+        if self.entry == "switch" and not isinstance(value, bool | np.bool_):
+            raise DataError(f"{self.name} must be True or False, not {value!r}.")
+        if self.bounds is not None:
+            (check_whole if self.takes(int) else check_number)(self.name, value, *self.bounds)
+        return value
+
+
+def check_whole(name: str, value: object, low: float, high: float) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise DataError(f"{name} must be a whole number {_span(low, high)}, not {value!r}.")
+
+
+def check_number(name: str, value: object, low: float, high: float) -> None:
+    if not (isinstance(value, Real) and low <= float(value) <= high):
+        raise DataError(f"{name} must be a number {_span(low, high)}, not {value!r}.")
+
+
+def _span(low: float, high: float) -> str:
+    return f"of at least {low:,}" if high == inf else f"from {low:,} to {high:,}"
+
+
+def _plain(*values: object) -> dict[object, str]:
+    return {value: str(value) for value in values}
+
+
+# fmt: off
+class ReadingOptions(TypedDict, total=False):
+    sheet: Annotated[str | int | None, Option(
+        None, "Sheet", "The sheet of a workbook: its name, or its position from 0.", entry="text")]
+    header: Annotated[bool | None, Option(
+        None, "First row holds names",
+        "Whether a file's table starts with column names. Guessed by default.", entry="switch")]
+    decimal: Annotated[str, Option(
+        "auto", "Decimal mark", "The decimal mark of numbers that are written as text.",
+        {"auto": "Automatic", ".": "Point (1,234.5)", ",": "Comma (1.234,5)"})]
+    encoding: Annotated[str | None, Option(
+        None, "Encoding", "For a text file that is neither Unicode nor Western Windows.",
+        entry="text")]
+
+
+class ColumnOptions(TypedDict, total=False):
+    columns: Annotated[Hashable | Iterable[Hashable], Option(
+        None, "Columns",
+        "Cluster only these. By default IDs, dates, free text and codes are set aside.",
+        entry="names")]
+    roles: Annotated[Mapping[Any, str] | None, Option(
+        None, "Roles", f"Overrules the guess for a column with one of: {', '.join(ROLES)}.")]
+    truth: Annotated[Hashable | Collection[object], Option(
+        None, "Known classes",
+        "A column, or a value per row, to compare the clusters with. It never steers them.",
+        entry="text")]
+    annotation: Annotated[Hashable | Collection[object], Option(
+        None, "Annotation",
+        "A column, or a value per row. Of several defensible answers, the one that agrees with it "
+        "is preferred.", entry="text")]
+
+
+class PreparationOptions(TypedDict, total=False):
+    missing: Annotated[str, Option(
+        "fill", "Missing cells", "What to do with rows that have empty cells.",
+        {"fill": "Fill from similar rows", "drop": "Leave incomplete rows out"})]
+    log: Annotated[bool, Option(
+        False, "Take logarithms", "Take logarithms before scaling.", entry="switch")]
+    scale: Annotated[str, Option(
+        "auto", "Scaling", "How to scale the columns.",
+        {"auto": "Automatic", "none": "As given", "zscore": "Z-score", "range": "Range (0 to 1)",
+         "robust": "Robust (median and IQR)"})]
+    metric: Annotated[str, Option(
+        "auto", "Distance", "The distance between rows.",
+        {"auto": "Automatic", "euclidean": "Euclidean", "manhattan": "Manhattan",
+         "cosine": "Cosine", "correlation": "Pearson correlation", "gower": "Gower (mixed columns)",
+         "precomputed": "The table holds distances",
+         "similarity": "The table holds similarities"})]
+    cluster: Annotated[str, Option(
+        "rows", "What to cluster", "What to cluster.", {"rows": "Rows", "columns": "Columns"})]
+    transform: Annotated[str, Option(
+        "none", "Transform", "Replaces correlated columns by their principal components.",
+        {"none": "None", "pca": "Principal components", "whiten": "Whitened components"})]
+    components: Annotated[int | None, Option(
+        None, "Components", "How many principal components to keep.", bounds=(1, inf))]
+
+
+class SearchOptions(TypedDict, total=False):
+    algorithms: Annotated[object, Option(
+        None, "Algorithms",
+        "Names; in Python also estimators, functions of (X, k) and ready labels. The answer is one "
+        "of their partitions. By default, valley_merge finds it.", entry="names")]
+    criteria: Annotated[str | Iterable[str] | None, Option(
+        None, "Criteria", "Names, or 'all'. The answer then rests on their picks alone.",
+        entry="names")]
+    k_min: Annotated[int, Option(
+        1, "Smallest k", "The smallest k to consider.", bounds=(1, MAX_K))]
+    k_max: Annotated[int | None, Option(
+        None, "Largest k",
+        f"The largest k to consider. By default the range widens as needed, up to {MAX_K}.",
+        bounds=(2, MAX_K))]
+    min_size: Annotated[float | None, Option(
+        None, "Smallest cluster", "The fewest rows that count as a cluster.", bounds=(1, inf))]
+    references: Annotated[int, Option(
+        20, "References", "Data sets without clusters, for the gap statistic and other null tests.",
+        bounds=(2, 10_000))]
+    resamples: Annotated[int, Option(
+        50, "Resamples", "Resamples for consensus and stability.", bounds=(2, 10_000))]
+    seed: Annotated[int, Option(0, "Seed", "Fixes every random step.", bounds=(0, 2**63 - 1))]
+    max_rows: Annotated[int, Option(
+        10_000, "Rows studied",
+        "A larger table is studied on a sample of this size; every row still gets a label.",
+        bounds=(100, 100_000))]
+
+
+class MethodOptions(TypedDict, total=False):
+    gap_rule: Annotated[str, Option(
+        "Tibs2001SEmax", "Gap rule",
+        "How k is read from the gap curve; the names are those of R's maxSE.",
+        _plain("Tibs2001SEmax", "firstmax", "firstSEmax", "globalmax", "globalSEmax"))]
+    gap_box: Annotated[str, Option(
+        "pca", "Reference box",
+        "Draw references along the principal axes (pca) or along the columns (uniform).",
+        _plain("pca", "uniform"))]
+    gap_power: Annotated[int, Option(
+        2, "Power of distances",
+        "2 measures dispersion with squared distances, as the paper does; 1 with plain ones.",
+        _plain(2, 1))]
+    mojena_constant: Annotated[float, Option(
+        3.0, "Mojena's constant",
+        "Merges this many standard deviations above the mean height are undone.", bounds=(0, 10))]
+    covariance: Annotated[str, Option(
+        "full", "Covariance",
+        "Each mixture component has its own ellipsoid (full), a shared one (tied), one along the "
+        "columns (diag) or a ball (spherical).", _plain("full", "tied", "diag", "spherical"))]
+    prediction_cutoff: Annotated[float, Option(
+        0.8, "Prediction strength cutoff",
+        "The prediction strength that a k must exceed; the paper suggests 0.8 to 0.9.",
+        bounds=(0.5, 0.99))]
+    similarity_threshold: Annotated[float | None, Option(
+        None, "Similarity threshold",
+        "Pairs more similar than this gain from being together; by default the mean.",
+        bounds=(0, 1))]
+    jump_power: Annotated[float | None, Option(
+        None, "Power Y", "The power of the jump statistic; by default half the columns.",
+        bounds=(0.01, 1000))]
+    facility_cost: Annotated[float | None, Option(
+        None, "Cost of a cluster",
+        "λ, in the units of W_k; by default a twentieth of the total scatter.",
+        bounds=(0, inf), of_table=True)]
+    discard_size: Annotated[float, Option(
+        1, "Discard groups up to", "iK-Means discards anomalous groups of at most this many rows.",
+        bounds=(0, inf))]
+    min_share: Annotated[float, Option(
+        0.0, "Smallest share of scatter",
+        "The least that each cluster must explain. A real cluster at the centre explains nothing.",
+        bounds=(0, 1))]
+    target_share: Annotated[float, Option(
+        0.8, "Share to explain", "The share of the scatter that the clusters should explain.",
+        bounds=(0, 1))]
+    random_starts: Annotated[int, Option(
+        10, "Random starts",
+        "How often k-means from random starts is run at each k; the lowest W_k is kept.",
+        bounds=(1, 1_000))]
+    starts: Annotated[ArrayLike | None, Option(
+        None, "Starting centres", "One row per centre, in the data's columns and units.",
+        of_table=True)]
+    must_link: Annotated[Iterable[Collection[Hashable]] | None, Option(
+        None, "Must link", "Pairs of rows, by index label, that must share a cluster.",
+        of_table=True)]
+    cannot_link: Annotated[Iterable[Collection[Hashable]] | None, Option(
+        None, "Cannot link", "Pairs of rows, by index label, that must be kept apart.",
+        of_table=True)]
+
+
+class RunOptions(TypedDict, total=False):
+    n_jobs: Annotated[int | None, Option(
+        None, "Threads", "Threads to use. By default one for each core; -2 is one fewer.",
+        entry="number")]
+    executor: Annotated[object, Option(None, "Executor", "A Dask Client to spread the work over.")]
+    cache: Annotated[str | os.PathLike[str] | None, Option(
+        None, "Cache", "A folder that keeps computed work for later runs.", entry="folder")]
+# fmt: on
+
+
+class TableOptions(ColumnOptions, PreparationOptions, ReadingOptions):
+    """Those that turn a table into a Dataset."""
+
+
+class Options(SearchOptions, TableOptions, MethodOptions, RunOptions):
+    """All of them."""
+
+
+def declared(group: type) -> dict[str, Option]:
+    hints = get_type_hints(group, include_extras=True)
+    parts = {name: get_args(hint) for name, hint in hints.items()}
+    return {n: replace(option, name=n, annotation=kind) for n, (kind, option) in parts.items()}
+
+
+OPTIONS = declared(Options)  # a method that is registered later adds its own
+
+
+def options_named(*names: str) -> tuple[Option, ...]:
+    return tuple(OPTIONS[name] for name in names)
+
+
+def spelled_out(function: _Function) -> _Function:
+    """Shows each keyword behind `**options: Unpack[...]` to `help`, Jupyter and scikit-learn."""
+    signature = inspect.signature(function)
+    *own, rest = signature.parameters.values()
+    (group,) = get_args(rest.annotation)
+    keywords = [
+        Parameter(o.name, Parameter.KEYWORD_ONLY, default=o.default, annotation=o.annotation)
+        for o in declared(group).values()
+    ]
+    function.__signature__ = signature.replace(parameters=own + keywords)  # type: ignore[attr-defined]
+    function.__doc__ = documented(function.__doc__, group)
+    return function
+
+
+def documented(docstring: str | None, group: type) -> str:
+    """The docstring with the group's options in place of the line "{options}"."""
+    entries = "\n".join(map(_numpydoc, declared(group).values()))
+    return inspect.cleandoc(docstring or "").replace("{options}", entries)
+
+
+def _numpydoc(option: Option) -> str:
+    kinds = [kind.__name__ for kind in (str, bool, int, float) if option.takes(kind)]
+    choices = f"{{{', '.join(map(repr, option.choices))}}}" if option.choices else ""
+    default = "optional" if option.default is None else f"default={option.default!r}"
+    heading = ", ".join(filter(None, [choices or " or ".join(kinds), default]))
+    return f"{option.name} : {heading}\n{textwrap.indent(textwrap.fill(option.help, 88), '    ')}"

@@ -1,0 +1,92 @@
+"""Principal components: on request, and to bring very wide or sparse data within bounds."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from scipy.linalg import qr, svd
+from scipy.sparse import csr_array, issparse
+
+from kdash.core.keys import generator
+from kdash.core.pca import principal_axes
+from kdash.core.text import counted
+from kdash.data.options import DataOptions
+
+Matrix: TypeAlias = np.ndarray | csr_array
+WIDE = 1_000  # with more columns than this, nothing may be quadratic in them
+_WIDE_COMPONENTS, _SPARSE_COMPONENTS = 100, 50
+_PCA_SHARE = 0.95
+_POWER_STEPS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    centre: np.ndarray
+    loadings: np.ndarray  # columns by components
+    note: str
+
+    @property
+    def axes(self) -> list[str]:
+        return [f"PC{i + 1}" for i in range(self.loadings.shape[1])]
+
+    def __call__(self, values: Matrix) -> np.ndarray:
+        if issparse(values):
+            return values @ self.loadings - self.centre @ self.loadings
+        values -= self.centre
+        scores = values @ self.loadings
+        # Blocked products can round equal rows differently, and they must stay equal.
+        signatures = np.einsum(
+            "ij,j->i", values, generator(0, "rows").normal(size=len(self.centre))
+        )
+        _, first, twin = np.unique(signatures, return_index=True, return_inverse=True)
+        if len(first) < len(values):
+            twins = first[twin]
+            equal = np.flatnonzero(np.all(values == values[twins], axis=1))
+            scores[equal] = scores[twins[equal]]
+        return scores
+
+
+def fit_projection(values: Matrix, options: DataOptions) -> Projection:
+    n, p = values.shape
+    centre = np.asarray(values.mean(axis=0)).ravel()
+    if issparse(values):
+        total = float(np.sum(np.square(values.data)) - n * centre @ centre)
+        wanted = options.components or _SPARSE_COMPONENTS
+        scatter, loadings = _leading(values, centre, wanted)
+    else:
+        centred = values - centre
+        total = float(np.einsum("ij,ij->", centred, centred))
+        if min(n, p) > WIDE:
+            wanted = options.components or _WIDE_COMPONENTS
+            scatter, loadings = _leading(centred, np.zeros(p), wanted)
+        else:
+            scatter, loadings = principal_axes(centred)
+    count = max(1, int(np.sum(scatter > 1e-12 * scatter[0])))
+    shares = np.cumsum(scatter) / total if total > 0 else np.ones(len(scatter))
+    if options.components is not None:
+        count = min(count, options.components)
+    elif options.transform == "pca":
+        count = min(count, max(2, int(np.searchsorted(shares, _PCA_SHARE)) + 1))
+    loadings = loadings[:, :count]
+    # The sign of a component is arbitrary; fixing it makes plots the same everywhere.
+    loadings = loadings * np.sign(loadings[np.abs(loadings).argmax(axis=0), np.arange(count)])
+    kind = "principal component"
+    if options.transform == "whiten" and scatter[0] > 0:
+        loadings, kind = loadings / np.sqrt(scatter[:count] / (n - 1)), f"whitened {kind}"
+    note = (
+        f"Replaced {counted(p, 'column')} by {counted(count, kind)}, with "
+        f"{min(shares[count - 1], 1):.0%} of the variance."
+    )
+    return Projection(centre, loadings, note)
+
+
+def _leading(values: Matrix, centre: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Randomised SVD (Halko, Martinsson & Tropp 2011) of `values - centre`, never formed."""
+    count = min(count, *values.shape)
+    basis = generator(0, "components").normal(size=(values.shape[1], count + 10))
+    for _ in range(_POWER_STEPS):
+        scores = values @ basis - centre @ basis
+        basis = values.T @ scores - np.outer(centre, scores.sum(axis=0))
+        basis = qr(basis, mode="economic", overwrite_a=True)[0]
+    _, singular, turn = svd(values @ basis - centre @ basis, full_matrices=False)
+    return singular[:count] ** 2, basis @ turn[:count].T

@@ -1,0 +1,171 @@
+"""From the chosen columns of a table to a matrix, and the filling of its missing cells.
+
+A missing cell takes its value from the most similar row. A mean, even of near rows, can fall
+between clusters, and the filled rows then form one of their own.
+"""
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from kdash.core.text import counted, listed, named, quoted, quoting
+from kdash.data.limits import MAX_CELLS, MAX_MAGNITUDE, check_count
+from kdash.data.readers.answers import Scale
+from kdash.data.readers.values import as_floats, categories, is_number, sampled_rows
+from kdash.errors import DataError
+
+_SCALES_TOLD = 4
+_MOST_DONORS, _FEWEST_DONORS = 2_000, 200
+_BUDGET = 2e9  # multiplications
+_TRIES = 10  # donors asked in turn, since they may have holes too
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """Quantities come first, then one 0/1 indicator for each level of each category."""
+
+    quantities: list[Hashable]
+    levels: dict[Hashable, list[str]]
+    scales: dict[Hashable, Scale]  # worded answers and ordered categories, which are quantities
+
+    @property
+    def owners(self) -> list[Hashable]:
+        """The column behind each axis."""
+        return [*self.quantities, *(c for c, levels in self.levels.items() for _ in levels)]
+
+    @property
+    def axes(self) -> list[str]:
+        pairs = [f"{c} = {level}" for c, levels in self.levels.items() for level in levels]
+        return [*map(str, self.quantities), *pairs]
+
+    @property
+    def notes(self) -> list[str]:
+        groups: dict[tuple[tuple[str, float], ...], list[Hashable]] = {}
+        for column, scale in self.scales.items():
+            codes = tuple(
+                (answer, code)
+                for answer, code in scale.codes.items()
+                if code not in scale.missing and answer.lstrip("+") != f"{code:g}"
+            )
+            groups.setdefault(codes, []).append(column)
+        if len(groups) > _SCALES_TOLD:
+            return [f"Read the answers in {named(self.scales)} as numbers, in their order."]
+        return [
+            quoting(
+                f"Read the answers in {named(columns)} as numbers",
+                listed(f"{quoted(answer)} as {code:g}" for answer, code in codes),
+            )
+            for codes, columns in groups.items()
+        ]
+
+    def __call__(self, table: pd.DataFrame) -> np.ndarray:
+        values = _quantities(table, self.quantities, self.scales)
+        blocks = [values]
+        for column, levels in self.levels.items():
+            codes = _codes(table[column], levels)[:, None]
+            blocks.append(np.where(np.isnan(codes), np.nan, codes == np.arange(len(levels))))
+        return np.hstack(blocks) if self.levels else values
+
+
+def fit_encoding(
+    table: pd.DataFrame, columns: list[Hashable], scales: dict[Hashable, Scale]
+) -> Encoding:
+    dtypes, levels = table.dtypes.to_dict(), {}
+    for column in columns:
+        dtype = dtypes[column]
+        if column not in scales and not is_number(dtype) and dtype.kind not in "bM":
+            levels[column] = sorted(categories(table[column]).dropna().unique())
+    quantities = [column for column in columns if column not in levels]
+    width = len(quantities) + sum(map(len, levels.values()))
+    check_count(len(table) * width, "cells once its categories are spelled out", MAX_CELLS)
+    return Encoding(quantities, levels, {c: scales[c] for c in quantities if c in scales})
+
+
+def _codes(values: pd.Series, levels: list[str]) -> np.ndarray:
+    codes = pd.Index(levels, dtype=object).get_indexer(categories(values).astype(object))
+    return np.where(codes < 0, np.nan, codes)
+
+
+def _quantities(
+    table: pd.DataFrame, columns: list[Hashable], scales: dict[Hashable, Scale]
+) -> np.ndarray:
+    chosen = table if columns == list(table.columns) else table.loc[:, pd.Index(columns)]
+    odd = [c for c, dtype in chosen.dtypes.items() if c in scales or not is_number(dtype)]
+    if odd:
+        chosen = chosen.copy(deep=False)
+        for column in odd:
+            chosen[column] = _quantity(chosen[column], scales.get(column))
+    values = as_floats(chosen)
+    if values.size and not -MAX_MAGNITUDE <= values.min() <= values.max() <= MAX_MAGNITUDE:
+        values[np.isinf(values)] = np.nan
+        huge = np.any((values > MAX_MAGNITUDE) | (values < -MAX_MAGNITUDE), axis=0)
+        if huge.any():
+            column = quoted(columns[huge.argmax()])
+            raise DataError(f"The column {column} has values beyond ±{MAX_MAGNITUDE:g}.")
+    return values
+
+
+def _quantity(values: pd.Series, scale: Scale | None) -> np.ndarray:
+    if scale is not None:
+        return scale(values)
+    if values.dtype.kind == "M":
+        values = (values - pd.Timestamp(0, tz=values.dt.tz)) / pd.Timedelta(days=1)
+    elif values.dtype.kind != "b" and values.notna().any():
+        raise DataError(f"The column {quoted(values.name)} should hold numbers.")
+    return values.to_numpy(float, na_value=np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Filling:
+    donors: np.ndarray  # rows of the table, with their own holes
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        incomplete = np.flatnonzero(np.isnan(values).any(axis=1))
+        if not len(incomplete):
+            return values
+        absent = np.isnan(self.donors)
+        centre = np.nansum(self.donors, axis=0) / np.maximum(1, np.sum(~absent, axis=0))
+        offsets = np.where(absent, 0.0, self.donors - centre)
+        # A donor's own hole counts as far off as a random row would be.
+        squares = np.where(absent, np.mean(offsets**2, axis=0), offsets**2)
+        terms = np.hstack([squares, -2 * offsets]).T
+        blocks = 1 + len(incomplete) * max(self.donors.shape) // 2**20
+        for rows in np.array_split(incomplete, blocks):
+            block = values[rows]
+            known = ~np.isnan(block)
+            distances = np.hstack([known, np.where(known, block - centre, 0.0)]) @ terms
+            wanting = np.arange(len(rows))
+            for _ in range(min(_TRIES, len(self.donors))):
+                nearest = distances[wanting].argmin(axis=1)
+                distances[wanting, nearest] = np.inf
+                asked = block[wanting]
+                block[wanting] = np.where(np.isnan(asked), self.donors[nearest], asked)
+                wanting = wanting[np.isnan(block[wanting]).any(axis=1)]
+            for i in wanting:
+                axes = np.flatnonzero(np.isnan(block[i]))
+                ranked = np.where(absent[:, axes], np.inf, distances[i, :, None])
+                block[i, axes] = self.donors[ranked.argmin(axis=0), axes]
+            values[rows] = np.where(np.isnan(block), centre, block)
+        return values
+
+
+def fit_filling(values: np.ndarray) -> Filling:
+    incomplete = np.isnan(values).any(axis=1)
+    affordable = _BUDGET / max(1, int(incomplete.sum())) / values.shape[1]
+    size = int(np.clip(affordable, _FEWEST_DONORS, _MOST_DONORS))
+    complete = np.flatnonzero(~incomplete)
+    pool = complete if 2 * len(complete) > len(values) else np.arange(len(values))
+    return Filling(values[pool[sampled_rows(len(pool), size)]])
+
+
+def filled_note(holes: np.ndarray, owners: list[Hashable]) -> list[str]:
+    """`holes` counts per axis; the indicators of one category share their holes."""
+    counts = Counter({owner: int(n) for owner, n in zip(owners, holes, strict=True) if n})
+    if not counts:
+        return []
+    where = listed(f"{count:,} in {quoted(column)}" for column, count in counts.most_common())
+    cells = counted(counts.total(), "missing or infinite cell")
+    return [f"Filled {cells} from the most similar row: {where}."]

@@ -1,0 +1,236 @@
+"""Text files: CSV, TSV, columns between spaces, and ARFF."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from io import BytesIO, TextIOWrapper
+from itertools import chain, groupby, islice
+from typing import TYPE_CHECKING
+
+import chardet
+import pyarrow as pa
+import pyarrow.csv
+
+from kdash.core.text import first_line, quoted
+from kdash.data.limits import MAX_LINE_BYTES, MAX_ROWS, check_count, check_shape, too_large
+from kdash.data.options import DataOptions
+from kdash.data.readers.columns import Cells
+from kdash.data.readers.declarations import is_arff, read_arff
+from kdash.data.readers.formats import check_not_markup
+from kdash.data.readers.grid import source_of
+from kdash.data.readers.layout import HEAD_ROWS, Block, Layout, Line, Row
+from kdash.data.readers.numbers import number_in
+from kdash.data.readers.source import Dialect, Source
+from kdash.errors import DataError
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+# A table has too little text to tell one legacy code page from another.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_SEPARATORS = ("\t", ";", ",", "|", " ")  # the earlier wins a tie
+_SAMPLE_LINES = 120
+_SAMPLE_WIDTH = 1_000
+_BATCH_CELLS = 500_000
+_BLOCK_LINES, _BLOCK_BYTES = 20_000, 2**23  # one odd line has its whole block read row by row
+
+
+def read_delimited(name: str, content: bytes, options: DataOptions) -> Source:
+    count = _count_lines(name, content)
+    encoding = (
+        options.encoding
+        or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)[
+            "encoding"
+        ]
+    )
+    with suppress(UnicodeError):
+        if encoding is not None:
+            return _read_text(name, content, encoding, count, options)
+    raise DataError(
+        f"{quoted(name)} is not a table that kdash can read. If it is text, save it as UTF-8 or "
+        "set the option encoding."
+    )
+
+
+def _read_text(
+    name: str, content: bytes, encoding: str, count: int, options: DataOptions
+) -> Source:
+    def lines() -> Iterator[str]:
+        text = TextIOWrapper(BytesIO(content), encoding, newline="")
+        return chain([text.readline().lstrip("\ufeff")], text)
+
+    sample = [line[:_SAMPLE_WIDTH] for line in islice(filter(str.strip, lines()), _SAMPLE_LINES)]
+    check_not_markup(name, "".join(sample))
+    newline = "\n" if sample and re.search("[^\r]\n$", sample[0]) else "\r\n"
+    rows: Iterable[Row | Block]
+    if is_arff(lines()):
+        separator, (header, rows) = ",", read_arff(lines())
+    else:
+        separator = _separator(sample, options.decimal)
+        padded = separator == " " or (b'"' in content and _is_padded(lines(), separator))
+        rows = Layout(_records(lines, separator, padded), options.header, aligned=separator != " ")
+        header = rows.header
+    check_shape(count - 1, len(header.columns))
+    columns = [Cells(column) for column in _columns(rows, len(header.columns))]
+    return source_of(name, header, columns, options.decimal, Dialect(separator, newline, encoding))
+
+
+def _count_lines(name: str, content: bytes) -> int:
+    """Refuses too many lines, and one too long to split, before anything is decoded."""
+    start = 0
+    while len(content) - start > MAX_LINE_BYTES:
+        end = max(content.rfind(mark, start, start + MAX_LINE_BYTES + 1) for mark in b"\r\n")
+        if end < 0:
+            raise too_large(f"A line of {quoted(name)}", MAX_LINE_BYTES)
+        start = end + 1
+    count = content.count(b"\n") or content.count(b"\r")
+    check_count(count - 1, "rows", MAX_ROWS)
+    return count
+
+
+def _reader(
+    lines: Iterable[str], separator: str, padded: bool = True, strict: bool = False
+) -> "Reader":
+    if separator == " ":
+        lines = _evenly_spaced(lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=strict)
+
+
+def _evenly_spaced(lines: Iterable[str]) -> Iterator[str]:
+    """Outside quotes, a tab is a space, and spaces at a line's end separate nothing."""
+    inside = 0
+    for line in lines:
+        if not (inside or ('"' in line and re.search(r'(?<!\S)"', line))):
+            yield line.replace("\t", " ").strip()
+            continue
+        parts = line.split('"')
+        parts[inside::2] = [part.replace("\t", " ") for part in parts[inside::2]]
+        inside = (inside + len(parts) - 1) % 2
+        yield '"'.join(parts) if inside else '"'.join(parts).rstrip()
+
+
+def _is_padded(lines: Iterable[str], separator: str) -> bool:
+    """Whether spaces stand before opening quotes. In any other file they belong to their cell."""
+    quotes = re.compile(rf'(?:^|[{separator}]) +"|"[^"]*"', re.M)
+    found = quotes.finditer("".join(line for line in lines if '"' in line))
+    return any(each[0][0] != '"' for each in found)
+
+
+def _records(lines: Callable[[], Iterator[str]], separator: str, padded: bool) -> Iterator[Line]:
+    """Each record, or past the head a Block of them, with the number of its first line."""
+    rest, number, records, checked = lines(), 1, 0, False
+    size = HEAD_ROWS
+    while batch := list(islice(rest, size)):
+        size = min(_BLOCK_LINES, 1 + _BLOCK_BYTES * len(batch) // (1 + sum(map(len, batch))))
+        block = None if padded or records < HEAD_ROWS else _split(batch, separator)
+        if block is not None:
+            yield number, block
+            number += len(batch)
+            continue
+        # The last record may reach beyond the batch.
+        reader, start = _reader(chain(batch, rest), separator, padded), number
+        try:
+            while number < start + len(batch):
+                row = next(reader)
+                # A stray quote swallows the lines after it. Strict reading tells that from a cell
+                # with line breaks, but would refuse harmless quotes in other files.
+                if start + reader.line_num > number + 1 and not checked:
+                    checked = True
+                    _check_quotes(_reader(lines(), separator, padded, strict=True))
+                yield number, row
+                number, records = start + reader.line_num, records + 1
+        except csv.Error as error:
+            raise _bad_quote(number, error) from None
+
+
+def _split(batch: list[str], separator: str) -> Block | None:
+    """The lines as columns of text, if each of them is one whole record of the same width."""
+    if max(map(len, batch)) > csv.field_size_limit():  # it may hold a cell that is too long
+        return None
+    names = [f"f{i}" for i in range(batch[0].count(separator) + 1)]
+    text = "".join(["\n", *batch]).encode()  # at the very start, Arrow would drop a U+FEFF
+    try:
+        block = pyarrow.csv.read_csv(
+            pa.py_buffer(text),
+            pyarrow.csv.ReadOptions(block_size=len(text) + 1, autogenerate_column_names=True),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    left_open = len(block) == len(batch) and block.columns[-1][-1].as_py().endswith(("\r", "\n"))
+    return block if len(block) == len(batch) and not left_open else None
+
+
+def _check_quotes(reader: "Reader") -> None:
+    number = 1
+    try:
+        for _ in reader:
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise _bad_quote(number, error) from None
+
+
+def _bad_quote(number: int, error: csv.Error) -> DataError:
+    return DataError(f"Line {number:,} cannot be read ({first_line(error)}). Is a quote left open?")
+
+
+def _separator(sample: list[str], decimal: str) -> str:
+    """The separator that gives rows of one width and lays the most numbers bare."""
+    sample = [line for line in sample if not line.startswith("#")] or sample
+    body = sample[len(sample) // 4 :]
+    merits = {separator: _merit(body, separator) for separator in _SEPARATORS}
+    best = max(merits, key=merits.__getitem__)
+    if best in ", " and _is_one_column(sample, body, best, decimal):
+        return ";" if best == "," else "\t"
+    return best if merits[best] > 0 else ","
+
+
+def _is_one_column(sample: list[str], body: list[str], separator: str, decimal: str) -> bool:
+    """A column of 1,5 or 1 200 looks like two, but for its heading or the user's word."""
+    if separator == " " and len({re.sub(r" \d+$", "", line.strip()) for line in body}) == 1:
+        return body[0][0].isalpha()  # "Cluster 1", "Cluster 2"
+    if sum(number_in(line.strip()) is not None for line in body) <= 0.8 * len(body):
+        return False
+    if separator == " " and all(" " in line.strip() for line in body):
+        return False
+    top = [line.strip() for line in sample[:10]]
+    headings = [line for line in top if number_in(line) is None]
+    return decimal == separator or (bool(headings) and separator not in headings[-1])
+
+
+def _merit(lines: list[str], separator: str) -> float:
+    rows = [row for line in lines for row in _reader([line.rstrip("\r\n")], separator)]
+    if sum(len(row) > 1 for row in rows) <= len(rows) / 4:
+        return 0.0
+    count = max(Counter(len(row) for row in rows if len(row) > 1).values())
+    cut = sum(len(line) == _SAMPLE_WIDTH for line in lines) > len(lines) / 2
+    regular = 1.0 if cut else count / len(rows)
+    cells = [cell.strip() for row in rows[-30:] for cell in row[:40]]
+    digits = [sum(map(str.isdigit, cell)) for cell in cells]
+    bare = sum(n for n, cell in zip(digits, cells, strict=True) if number_in(cell) is not None)
+    # Spaces part the words of any text, so they must earn their place with numbers.
+    return regular + 2 * bare / max(1, sum(digits)) - (0.9 if separator == " " else 0)
+
+
+def _columns(body: Iterable[Row | Block], width: int) -> Iterator[pa.Array]:
+    """The columns, gathered in batches because Python's strings take ten times the memory."""
+    batches, count = [], 0
+    for batch in _batches(body, max(250, _BATCH_CELLS // width)):
+        count += len(batch[0])
+        check_shape(count, width)
+        batches.append(batch)
+    for _ in range(width):
+        yield pa.concat_arrays(
+            [batch.pop(0) for batch in batches] or [pa.array([], pa.large_string())]
+        )
+
+
+def _batches(body: Iterable[Row | Block], size: int) -> Iterator[list[pa.Array]]:
+    for kind, parts in groupby(body, type):
+        if kind is Block:
+            yield from ([column.combine_chunks() for column in block] for block in parts)
+        while rows := list(islice(parts, size)):
+            yield [pa.array(cells, pa.large_string()) for cells in zip(*rows, strict=True)]

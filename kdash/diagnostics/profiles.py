@@ -1,0 +1,268 @@
+"""What each cluster is like, in the table's own columns and units."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array, hstack
+
+from kdash.core.labels import cluster_sizes, count_clusters, present
+from kdash.core.records import NOISE
+from kdash.core.text import shorten
+from kdash.data.preparation.labels import category_codes
+from kdash.data.readers.answers import scale_of
+from kdash.data.readers.source import with_columns
+from kdash.data.readers.values import as_floats, is_number
+from kdash.diagnostics.tables import MAX_LINES, Grid, crossed, noted
+from kdash.engine.analysis import Analysis, ResultLike
+from kdash.engine.partition import Partition
+from kdash.errors import NotApplicable, unknown_name
+from kdash.evidence.scatter import membership
+from kdash.kernels.sums import centroids
+
+_Line = tuple[Hashable, str | None, str | None]
+_FEW_VALUES = 8  # a column of numbers with no more than these is counted, like categories
+_QUANTILES = [0, 0.05, 0.25, 0.5, 0.75, 0.95, 1]
+_FULL_SHADE = 2.0  # in standard deviations
+
+
+@dataclass(frozen=True, eq=False)
+class Contrasts:
+    """A line for each clustered column of numbers or category, the most telling first."""
+
+    columns: list[Hashable]
+    levels: list[str | None]  # the category, if the line is one
+    opposites: list[str | None]  # the other of two categories, whose line would be a mirror image
+    z: np.ndarray  # (lines, k): a cluster's mean less that of all, in standard deviations
+    explained: np.ndarray  # the share of each line's variance that lies between clusters
+
+    def name(self, line: int) -> str:
+        level = self.levels[line]
+        return str(self.columns[line]) if level is None else f"{self.columns[line]} = {level}"
+
+    def grid(self, limit: int | None = 20) -> Grid:
+        z = self.z[:limit]
+        names = [self.name(line) for line in range(len(z))]
+        shade = (z / _FULL_SHADE).clip(-1, 1)
+        return Grid(names, np.arange(z.shape[1]), z, shade, "{:+z.1f}", "SDs from the mean")
+
+    def traits(self, cluster: int, limit: int = 3) -> str:
+        """In a few words, the columns in which the cluster is half a deviation or more off."""
+        z = np.nan_to_num(self.z[:, cluster])
+        # That a cluster lacks a category says less than which one it has.
+        z[pd.notna(self.levels) & pd.isna(self.opposites) & (z < 0)] = 0
+        lines = [i for i in np.argsort(-np.abs(z), kind="stable")[:limit] if abs(z[i]) >= 0.5]
+        return ", ".join(self._trait(i, z[i] > 0) for i in lines)
+
+    def _trait(self, line: int, above: bool) -> str:
+        if self.levels[line] is None:
+            return f"{'high' if above else 'low'} {self.name(line)}"
+        return self.name(line) if above else f"{self.columns[line]} = {self.opposites[line]}"
+
+
+@dataclass(frozen=True, eq=False)
+class Shares:
+    """Per cluster. `explained` and `within` are shares of the total scatter, and sum to 1.
+
+    A cluster explains its size times its squared distance from the centre (Mirkin 2005).
+    """
+
+    sizes: np.ndarray  # in the whole table
+    unclustered: int
+    explained: np.ndarray
+    within: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Rows of one cluster: those nearest its centre, and those that belong to it least surely."""
+
+    typical: np.ndarray
+    borderline: np.ndarray
+
+
+def profile(result: ResultLike, k: int | None = None, algorithm: str | None = None) -> pd.DataFrame:
+    """For each clustered column or category, the most telling first: each cluster's mean.
+
+    Means are in standard deviations from that of all rows.
+    """
+    shown = Partition.of(result, k, algorithm)
+    return noted(contrasts(shown).grid(None).table(), shown.analysis.sample_note())
+
+
+def distribution(
+    result: ResultLike, column: Hashable = None, k: int | None = None, algorithm: str | None = None
+) -> pd.DataFrame:
+    """A clustered column or an annotation by cluster: quantiles, or counts of its few values.
+
+    By default it is the most telling column.
+    """
+    shown = Partition.of(result, k, algorithm)
+    values = column_of(shown, column)
+    found = spread(values, shown.labels)
+    table = found.table() if isinstance(found, Grid) else found
+    return noted(table, shown.analysis.sample_note(), column=values.name)
+
+
+def column_of(shown: Partition, column: Hashable) -> pd.Series:
+    column = contrasts(shown).columns[0] if column is None else column
+    values = annotations(shown.analysis).get(str(column))
+    return feature(shown.analysis, column) if values is None else values
+
+
+def sparse_cells(analysis: Analysis) -> csr_array | None:
+    """The studied rows of data too wide to have a table, over the clustered columns."""
+    dataset, source = analysis.dataset, analysis.dataset.source
+    if source.sparse is None or source.sparse_columns is None or dataset.table.shape[1]:
+        return None
+    if dataset.options.cluster == "columns":
+        rows = source.sparse_columns.get_indexer_for(dataset.table.index[analysis.table_rows])
+        return csr_array(source.sparse[:, rows].T)
+    columns = source.sparse_columns.get_indexer_for(dataset.columns)
+    return source.sparse[analysis.table_rows][:, columns]
+
+
+def feature(analysis: Analysis, column: Hashable) -> pd.Series:
+    """A clustered column over the studied rows."""
+    columns = analysis.dataset.columns
+    if column not in columns:
+        raise unknown_name("clustered column", column, map(str, columns))
+    if (cells := sparse_cells(analysis)) is not None:
+        return pd.Series(cells[:, [columns.index(column)]].toarray()[:, 0], name=column)
+    return analysis.dataset.table[column].iloc[analysis.table_rows]
+
+
+def annotations(analysis: Analysis) -> dict[str, pd.Series]:
+    """What is known of the studied rows besides their features; known classes come first."""
+    dataset, rows, found = analysis.dataset, analysis.sample.rows, {}
+    if dataset.truth is not None:
+        found["Known classes"] = pd.Series([*dataset.classes, None]).iloc[dataset.truth[rows]]
+    if dataset.annotations is not None:
+        found |= {str(name): cells for name, cells in dataset.annotations.iloc[rows].items()}
+    return {name: cells.rename(name) for name, cells in found.items()}
+
+
+def is_measured(values: pd.Series) -> bool:
+    return is_number(values.dtype) and values.nunique() > _FEW_VALUES
+
+
+def written(cell: object) -> str:
+    if pd.isna(cell):
+        return "–"
+    return f"{cell:.6g}" if isinstance(cell, float | np.floating) else shorten(cell)
+
+
+def coded(values: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's category from 0, or -1 if it has none, and their names; answers in their order."""
+    codes, levels = category_codes(values)
+    if is_number(values.dtype) or (scale := scale_of(values)) is None:
+        return codes, levels
+    order = np.argsort(scale(pd.Series(levels)), kind="stable")
+    return np.append(np.argsort(order), -1)[codes], [levels[i] for i in order]
+
+
+def spread(values: pd.Series, labels: np.ndarray) -> pd.DataFrame | Grid:
+    """How a column is distributed in each cluster: quantiles for measurements, else counts."""
+    if not is_measured(values):
+        codes, levels = coded(values)
+        if not levels:
+            raise NotApplicable("The column is empty in the rows that were studied.")
+        return crossed(codes, levels, labels)
+    numbers = pd.Series(values.to_numpy(float, na_value=np.nan))
+    table = numbers[np.isfinite(numbers)].groupby(pd.Series(labels)).quantile(_QUANTILES).unstack(0)
+    order = [cluster for cluster in present(labels) if cluster in table]
+    return table[order].rename_axis(index="quantile", columns="cluster")
+
+
+def contrasts(shown: Partition) -> Contrasts:
+    if shown.analysis.dataset.recipe is None:
+        raise NotApplicable("The table holds distances, so it has no columns to describe.")
+    lines, cells, missing = _lines(shown.analysis)
+    members = membership(shown.labels)
+    counts = members.sum(axis=1)[:, None] - (members @ missing).toarray()
+    sums, squares = (members @ cells).toarray(), (members @ cells.power(2)).toarray()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        total = counts.sum(axis=0)
+        mean = sums.sum(axis=0) / total
+        variance = squares.sum(axis=0) / total - mean**2
+        varies = variance > 1e-12 * mean**2
+        z = np.where(varies, (sums / counts - mean) / np.sqrt(variance), 0.0)
+        explained = np.nan_to_num(np.nansum(counts * z**2, axis=0) / total)
+    order = np.argsort(-explained.round(9), kind="stable")
+    columns, levels, opposites = zip(*(lines[i] for i in order), strict=True)
+    return Contrasts(list(columns), list(levels), list(opposites), z.T[order], explained[order])
+
+
+def _lines(analysis: Analysis) -> tuple[list[_Line], csr_array, csr_array]:
+    """Each line's column, category and opposite; its values, 0 if missing; and where that is."""
+    dataset = analysis.dataset
+    if (cells := sparse_cells(analysis)) is not None:
+        cells = csr_array(cells, dtype=float, copy=True)
+        missing = cells.copy()
+        missing.data = 1.0 * ~np.isfinite(cells.data)
+        cells.data[missing.data > 0] = 0
+        return [(column, None, None) for column in dataset.columns], cells, missing
+    table = dataset.table.iloc[analysis.table_rows].loc[:, pd.Index(dataset.columns)]
+    if dataset.recipe is not None and dataset.recipe.encoding is not None:
+        scales = dataset.recipe.encoding.scales.items()
+        table = with_columns(table, {c: s(table[c]) for c, s in scales if len(s.codes) > 2})
+    numeric = np.array([is_number(dtype) for dtype in table.dtypes])
+    numbers = np.ma.masked_invalid(as_floats(table.loc[:, numeric]))
+    lines: list[_Line] = [(column, None, None) for column in table.columns[numeric]]
+    # Centred, so that a large offset does not swallow the variance.
+    parts = [((numbers - numbers.mean(axis=0)).filled(0), np.ma.getmaskarray(numbers))]
+    for column, values in table.loc[:, ~numeric].items():
+        codes, levels = coded(values)
+        common = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:MAX_LINES]
+        common, opposite = (np.array([1]), levels[0]) if len(levels) == 2 else (common, None)
+        lines += [(column, levels[code], opposite) for code in common]
+        parts.append((codes[:, None] == common, np.tile(codes[:, None] < 0, len(common))))
+    cells, missing = (
+        csr_array(hstack([csr_array(part[i], dtype=float) for part in parts])) for i in (0, 1)
+    )
+    return lines, cells, missing
+
+
+def shares_of(shown: Partition) -> Shares:
+    """Over the whole table: a sample holds more than their share of the rare groups."""
+    everyone, dataset = shown.on_table, shown.analysis.dataset
+    usable = everyone[dataset.rows].astype(np.int32)
+    X, own = dataset.space.X[usable != NOISE], usable[usable != NOISE]
+    centres = centroids(X, own)
+    explained = cluster_sizes(own) * np.sum((centres - X.mean(axis=0)) ** 2, axis=1)
+    within = np.bincount(own, np.sum((X - centres[own]) ** 2, axis=1))
+    total = explained.sum() + within.sum() or 1.0
+    unclustered = int(np.sum(everyone == NOISE))
+    return Shares(cluster_sizes(everyone), unclustered, explained / total, within / total)
+
+
+def examples_of(
+    X: np.ndarray, labels: np.ndarray, confidence: np.ndarray, count: int
+) -> list[Examples]:
+    """Up to `count` rows of each kind per cluster. No row is of both."""
+    found = []
+    for cluster in range(count_clusters(labels)):
+        rows = np.flatnonzero(labels == cluster)
+        offsets = np.sum((X[rows] - X[rows].mean(axis=0)) ** 2, axis=1)
+        inward = rows[np.argsort(offsets, kind="stable")]
+        typical, rest = np.split(inward, [min(count, (len(rows) + 1) // 2)])
+        rest = rest[::-1]  # among equally sure rows, the outermost
+        found.append(Examples(typical, rest[np.argsort(confidence[rest], kind="stable")[:count]]))
+    return found
+
+
+def telling_means(shown: Partition, count: int) -> pd.DataFrame:
+    """Each cluster's means over the whole table, in the numeric columns where they differ most."""
+    data, labels, clustered = (
+        shown.analysis.dataset.table,
+        shown.on_table,
+        shown.analysis.dataset.columns,
+    )
+    kinds = data.dtypes.to_dict()
+    columns = pd.Index([c for c in clustered if c in kinds and is_number(kinds[c])])
+    values = as_floats(data.loc[:, columns])
+    values = pd.DataFrame(np.where(np.isfinite(values), values, np.nan), columns=columns)
+    means = values.groupby(labels).mean()
+    telling = means.drop(index=NOISE, errors="ignore").std() / values.std()
+    return means.loc[:, columns.isin(telling.nlargest(count).index)]

@@ -1,0 +1,232 @@
+"""The rows as points in a plane, or one column as a histogram."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import eigh
+
+from kdash.core.keys import generator
+from kdash.core.pca import principal_scores
+from kdash.core.records import NOISE
+from kdash.core.space import Space
+from kdash.diagnostics.tables import per_row
+from kdash.engine.analysis import Analysis, ResultLike
+from kdash.engine.partition import Partition
+from kdash.errors import NotApplicable, unknown_name
+
+PROJECTIONS: dict[str, str] = {
+    "pca": "Principal components",
+    "columns": "Two columns",
+    "separating": "Separating axes",
+    "tsne": "t-SNE",
+}
+MAX_POINTS = 5_000
+_MAX_TSNE_ROWS = 1_000
+_MAX_COMPONENTS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """A place for every row; NaN for one that has none. Only the rows in `drawn` are drawn."""
+
+    xy: np.ndarray
+    drawn: np.ndarray
+    axes: tuple[str, str] = ("x", "y")
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    values: np.ndarray  # per row; NaN where missing
+    edges: np.ndarray
+    axis: str
+    note: str = ""
+
+    def bars(self, labels: np.ndarray, rows: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        """Each cluster's count in each bin, stacked; of all rows or of some."""
+        kept = slice(None) if rows is None else rows
+        clusters = np.unique(labels)
+        bins = np.append(clusters, clusters[-1] + 1), self.edges
+        counts = np.histogram2d(labels[kept], self.values[kept], bins)[0]
+        tops = counts.cumsum(axis=0)
+        cluster, column = np.nonzero(counts)
+        return {
+            "left": self.edges[column],
+            "right": self.edges[column + 1],
+            "bottom": (tops - counts)[cluster, column],
+            "top": tops[cluster, column],
+            "cluster": clusters[cluster],
+        }
+
+    def boundaries(self, labels: np.ndarray) -> np.ndarray:
+        """Halfway between neighbouring rows of different clusters."""
+        rows = np.flatnonzero((labels != NOISE) & ~np.isnan(self.values))
+        rows = rows[np.argsort(self.values[rows], kind="stable")]
+        after = np.flatnonzero(np.diff(labels[rows]))
+        return (self.values[rows[after]] + self.values[rows[after + 1]]) / 2
+
+    def between(self, low: float, high: float) -> np.ndarray:
+        return np.flatnonzero((self.values >= low) & (self.values <= high))
+
+
+def scatter(
+    result: ResultLike,
+    k: int | None = None,
+    algorithm: str | None = None,
+    projection: str | None = None,
+    columns: tuple[Hashable, ...] = (),
+) -> pd.DataFrame:
+    """For each studied row: x, y and cluster. Of a single clustered column there is no y.
+
+    `projection` is "pca", "separating", "tsne", or "columns" for the two named in `columns`.
+    `attrs["axes"]` names the axes.
+    """
+    shown = Partition.of(result, k, algorithm)
+    found = picture(shown.analysis, shown.labels, projection, columns)
+    if isinstance(found, Histogram):
+        places, axes = {"x": found.values}, [found.axis]
+    else:
+        places, axes = dict(zip("xy", found.xy.T, strict=True)), list(found.axes)
+    table = per_row(shown.analysis, **places, cluster=shown.labels)
+    table.attrs.update(axes=axes, note=found.note)
+    return table
+
+
+def picture(
+    analysis: Analysis,
+    labels: np.ndarray,
+    projection: str | None = None,
+    columns: tuple[Hashable, ...] = (),
+) -> Points | Histogram:
+    """By default the rows in their own one or two columns, or else on principal components."""
+    if not (projection or columns) and (bins := histogram(analysis)) is not None:
+        return bins
+    projection = projection or ("columns" if columns or own_columns(analysis) else "pca")
+    return project(analysis, projection, labels, columns)
+
+
+def numeric_columns(analysis: Analysis) -> list[Hashable]:
+    """The columns that can be an axis, the clustered ones first."""
+    types = analysis.dataset.table.dtypes
+    numeric = [column for column, kind in types.items() if pd.api.types.is_numeric_dtype(kind)]
+    clustered = set(analysis.dataset.columns)
+    return sorted(numeric, key=lambda column: column not in clustered)
+
+
+def column_values(analysis: Analysis, column: Hashable) -> np.ndarray:
+    """A column in its original units, over the studied rows."""
+    if column not in (numeric := numeric_columns(analysis)):
+        raise unknown_name("numeric column", column, map(str, numeric))
+    values = (
+        analysis.dataset.table[column].iloc[analysis.table_rows].to_numpy(float, na_value=np.nan)
+    )
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def own_columns(analysis: Analysis) -> list[Hashable] | None:
+    """The clustered columns, if they are one or two numeric ones and so need no projection."""
+    columns = analysis.dataset.columns
+    plain = len(columns) <= 2 and set(columns) <= set(numeric_columns(analysis))
+    return columns if plain and analysis.space.metric != "precomputed" else None
+
+
+def project(
+    analysis: Analysis,
+    projection: str,
+    labels: np.ndarray,
+    columns: tuple[Hashable, ...] = (),
+) -> Points:
+    """One of PROJECTIONS. `labels` are the clusters to separate, and to keep when thinning."""
+    space, tasks, note = analysis.space, analysis.tasks, ""
+    if projection == "columns":
+        first, second = columns or (2 * numeric_columns(analysis))[:2]
+        xy = np.column_stack([column_values(analysis, first), column_values(analysis, second)])
+        axes = str(first), str(second)
+    elif projection == "pca":
+        scores, shares = tasks.call("Projecting", _components, space)
+        xy = scores[:, :2]
+        axes = f"Component 1 ({shares[0]:.0%} of variance)", f"Component 2 ({shares[1]:.0%})"
+    elif projection == "separating":
+        xy = separating_plane(tasks.call("Projecting", _components, space)[0], labels)
+        axes = "Separating axis 1", "Separating axis 2"
+        note = "Chosen to pull these clusters apart, so it flatters them."
+    elif projection == "tsne":
+        rows = thinned(labels, _MAX_TSNE_ROWS)
+        xy = np.full((space.n, 2), np.nan)
+        xy[rows] = tasks.call("t-SNE", _tsne, space.take(rows), analysis.spec.seed)
+        axes = "t-SNE 1", "t-SNE 2"
+        note = "It keeps neighbours together; its gaps and sizes mean little."
+    else:
+        raise unknown_name("projection", projection, PROJECTIONS)
+    placed = np.flatnonzero(~np.isnan(xy).any(axis=1))
+    if not len(placed):
+        raise NotApplicable("No row has a value in both columns.")
+    drawn = placed[thinned(labels[placed], MAX_POINTS)]
+    return Points(xy, drawn, axes, f"{analysis.sample_note(len(drawn))} {note}".strip())
+
+
+def _components(space: Space) -> tuple[np.ndarray, np.ndarray]:
+    """Scores on the leading components (at least two), and each one's share of the variance."""
+    scores, scatter = principal_scores(space.X, _MAX_COMPONENTS)
+    missing = max(0, 2 - len(scatter))
+    shares = scatter / (scatter.sum() or 1.0)
+    return np.pad(_signed(scores), ((0, 0), (0, missing))), np.pad(shares, (0, missing))
+
+
+def separating_plane(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Fisher's discriminant axes. Where fewer than two exist, the widest spread fills in."""
+    kept = labels != NOISE
+    # With few rows per axis, any grouping at all could be pulled apart.
+    scores = scores[:, : max(2, int(kept.sum()) // 10)]
+    scores = scores / (np.abs(scores).max() or 1.0)
+    X = scores[kept] - scores[kept].mean(axis=0)
+    means = pd.DataFrame(X).groupby(labels[kept]).transform("mean").to_numpy()
+    total, between = X.T @ X, means.T @ means
+    unit = np.eye(len(total)) * (np.trace(total) or 1.0)
+    within = total - between + 1e-6 * unit
+    vectors = eigh(between + 1e-3 * total @ total / unit[0, 0], within)[1]
+    return _signed(scores @ vectors[:, :-3:-1]) * np.sqrt(len(X))
+
+
+def _signed(scores: np.ndarray) -> np.ndarray:
+    """An axis has no sign of its own; fixing one keeps pictures from flipping."""
+    return scores * np.where((scores**3).sum(axis=0) < 0, -1, 1)
+
+
+def _tsne(space: Space, seed: int) -> np.ndarray:
+    from sklearn.manifold import TSNE
+
+    if space.distinct < 4:
+        raise NotApplicable("t-SNE needs at least four different rows.")
+    start = _components(space)[0][:, :2]
+    distances = space.distances()
+    model = TSNE(
+        perplexity=min(30, (space.n - 1) / 3),
+        metric="precomputed",
+        init=1e-4 * start / start[:, 0].std(),
+        max_iter=500,
+        random_state=seed % 2**32,
+    )
+    return model.fit_transform(distances / distances.max())
+
+
+def histogram(analysis: Analysis) -> Histogram | None:
+    """The histogram of the clustered column, if there is just one."""
+    columns = own_columns(analysis)
+    if columns is None or len(columns) != 1:
+        return None
+    values = column_values(analysis, columns[0])
+    known = values[~np.isnan(values)]
+    edges = np.histogram_bin_edges(known, int(np.clip(2 * np.sqrt(len(known)), 10, 60)))
+    return Histogram(values, edges, str(columns[0]), analysis.sample_note(len(values)))
+
+
+def thinned(groups: np.ndarray, limit: int) -> np.ndarray:
+    """About `limit` rows, in proportion to their groups, but with small groups kept visible."""
+    if len(groups) <= limit:
+        return np.arange(len(groups))
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    chance = np.maximum(limit / len(groups), min(20, limit / len(sizes)) / sizes)
+    return np.flatnonzero(generator(0, "thinning").random(len(groups)) < chance[codes])

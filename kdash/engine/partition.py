@@ -1,0 +1,112 @@
+"""One partition of an analysis, and its way back to all rows of the table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from kdash.algorithms.valley.membership import confidence_in
+from kdash.core.labels import count_clusters
+from kdash.core.records import NOISE, Fit
+from kdash.core.text import cluster_name, sentences
+from kdash.engine.analysis import Analysis, ResultLike, analysis_of
+from kdash.engine.placement import Placement
+from kdash.engine.runner import Runner
+from kdash.errors import DataError
+from kdash.verdict.records import Answer
+from kdash.verdict.strategies import DEFAULT_ALGORITHM
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """`labels` follow the studied rows. `names` may be users' text."""
+
+    analysis: Analysis
+    labels: np.ndarray
+    algorithm: str | None = None  # None for one of the verdict's partitions
+    names: Mapping[int, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, result: ResultLike, k: int | None = None, algorithm: str | None = None
+    ) -> "Partition":
+        """By default the answer."""
+        analysis = analysis_of(result)
+        k = analysis.verdict.answer.k if k is None else k
+        fit = Fit(analysis.verdict.partitions) if algorithm is None else analysis.fit(algorithm)
+        if k not in fit.labels:
+            swept = ", ".join(str(other) for other in fit.ks if other <= analysis.k_max)
+            missing = f"There is no partition at k = {k}, only at {swept}."
+            raise DataError(sentences(missing, fit.holes.get(k, "")))
+        return cls(analysis, fit.labels[k], algorithm)
+
+    @classmethod
+    def several(
+        cls, result: ResultLike, k: int | None = None, algorithm: str | None = None
+    ) -> "Partition":
+        return cls.of(result, at_least_two(result, k), algorithm)
+
+    @property
+    def k(self) -> int:
+        return count_clusters(self.labels)
+
+    @cached_property
+    def answer(self) -> Answer | None:
+        """The verdict's answer or alternative that labels the table just so, if one does."""
+        if (answer := self.analysis.verdict.answer_at(self.k)) is None:
+            return None
+        own = Partition(self.analysis, answer.labels).on_table
+        return answer if np.array_equal(own, self.on_table) else None
+
+    @property
+    def is_verdict(self) -> bool:
+        return self.answer is not None and self.k == self.analysis.verdict.answer.k
+
+    @property
+    def placement(self) -> Placement:
+        """Valley merging has a way of its own; otherwise the nearest studied row decides."""
+        own = self.analysis.placement if self.algorithm in (None, DEFAULT_ALGORITHM) else None
+        return own or Placement(self.analysis.sample.nearest)
+
+    @cached_property
+    def on_table(self) -> np.ndarray:
+        """The label of each row of the table; NOISE for an unusable one."""
+        return self._spread(self.placement.labels(self.labels), NOISE)
+
+    @property
+    def confidence(self) -> np.ndarray:
+        """How surely each studied row belongs to its cluster."""
+        analysis, verdict = self.analysis, self.analysis.verdict
+        if np.array_equal(self.labels, verdict.answer.labels):
+            return verdict.row_confidence
+        return analysis.tasks.call("Row confidence", confidence_in, analysis.space, self.labels)
+
+    def label_series(self) -> pd.Series:
+        return pd.Series(
+            self.on_table, self.analysis.dataset.table.index, name="cluster", copy=True
+        )
+
+    def confidence_series(self) -> pd.Series:
+        values = self._spread(self.confidence[self.placement.nearest], np.nan)
+        values[(self.on_table == NOISE) & ~np.isnan(values)] = 0
+        return pd.Series(values, self.analysis.dataset.table.index, name="confidence")
+
+    def name(self, cluster: int) -> str:
+        return cluster_name(cluster, self.names)
+
+    def using(self, tasks: Runner) -> "Partition":
+        return replace(self, analysis=self.analysis.using(tasks))
+
+    def _spread(self, values: np.ndarray, fill: float) -> np.ndarray:
+        dataset = self.analysis.dataset
+        spread = np.full(len(dataset.table), fill)
+        spread[dataset.rows] = values
+        return spread
+
+
+def at_least_two(result: ResultLike, k: int | None) -> int:
+    """By default the answer's k. Where that is "no clusters", 2 shows how poorly a split does."""
+    analysis = analysis_of(result)
+    return k or min(max(analysis.verdict.answer.k, 2), analysis.k_max)

@@ -1,0 +1,278 @@
+"""What a saved file holds, in format 2.
+
+A record is stored under its tag, with the keys that are listed here, whatever its class and fields
+are called. A key may be added if its field has a default. Any other change to the tags or keys is
+a new format, with a step in `migration.py`.
+"""
+
+import dataclasses
+import datetime
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property, partial
+from io import BytesIO
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from scipy.sparse import csr_array
+
+from kdash.algorithms.mixture_model import Frame, Mixture
+from kdash.core.algorithm import ALGORITHMS, Algorithm
+from kdash.core.records import Curve, Fit, Pick, Score
+from kdash.core.space import Space
+from kdash.core.study import Spec
+from kdash.core.text import Quoting
+from kdash.data.limits import MAX_CELLS, check_count
+from kdash.data.options import DataOptions
+from kdash.data.preparation.dataset import Dataset
+from kdash.data.preparation.recipe import Recipe
+from kdash.data.preparation.roles import Role
+from kdash.data.readers.numbers import Spelling
+from kdash.data.readers.sheet_reader import ErrorText
+from kdash.data.readers.source import Dialect, Source
+from kdash.data.readers.values import Dtype
+from kdash.engine.analysis import Analysis
+from kdash.engine.placement import Placement
+from kdash.engine.sampling import Sample
+from kdash.errors import DataError, NotApplicable
+from kdash.verdict.records import Answer, Verdict
+
+
+@dataclass(eq=False)
+class Stored:
+    """A record as a file has it."""
+
+    tag: str
+    content: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Record:
+    kind: type
+    keys: str  # between spaces; "key:field" where the field has another name
+    build: Callable[..., object] | None = None  # from the fields, if the class needs more than them
+
+    @cached_property
+    def fields(self) -> dict[str, str]:
+        return {key.partition(":")[0]: key.rpartition(":")[2] for key in self.keys.split()}
+
+
+def _analysis(
+    dataset: Dataset, spec: Spec, sample: Sample, fits: dict[str, Fit], **others: Any
+) -> Analysis:
+    """The user's own code is not saved, but its partitions of these rows are."""
+    whole = len(sample.rows) == dataset.space.n
+    space = dataset.space if whole else dataset.space.take(sample.rows)
+    algorithms = spec.algorithms and tuple(
+        replace(each, function=partial(_saved_fit, fits[each.name], space.key))
+        if each.identity and each.name in fits
+        else each
+        for each in spec.algorithms
+    )
+    return Analysis(
+        dataset, replace(spec, algorithms=algorithms), sample, space, fits=fits, **others
+    )
+
+
+def _dataset(source: Source, table: pd.DataFrame | None, **others: Any) -> Dataset:
+    return Dataset(source, source.table if table is None else table, **others)
+
+
+def _algorithm(**fields: Any) -> Algorithm:
+    own = Algorithm(**fields, function=_not_saved, refits=False)
+    # One that the user registered may be unknown where the file is opened.
+    return own if own.identity else ALGORITHMS.get(own.name, replace(own, identity="saved"))
+
+
+def _saved_fit(fit: Fit, key: str, space: Space, k_max: int, seed: int) -> Fit:
+    return fit if space.key == key else _not_saved()
+
+
+def _not_saved(*arguments: object) -> NoReturn:
+    raise NotApplicable("A saved result keeps this algorithm's labels, but not its code.")
+
+
+def _no_new_rows(values: object) -> NoReturn:
+    raise DataError("A saved result cannot prepare new rows. Analyse its table again first.")
+
+
+SCHEMA = {
+    "result": Record(
+        Analysis, "dataset spec sample k_max fits scores verdict:decided placement", _analysis
+    ),
+    "source": Record(
+        Source,
+        "name table notes sheets sheet path sparse sparse_columns indexed declared cells spellings "
+        "headings has_header decimal dialect",
+    ),
+    "dialect": Record(Dialect, "separator newline encoding"),
+    "spelling": Record(Spelling, "mark suffix duration"),
+    "dataset": Record(
+        Dataset,
+        "source table rows space columns axes options roles recipe truth classes annotations notes "
+        "placeholders",
+        _dataset,
+    ),
+    "data options": Record(
+        DataOptions,
+        "sheet header decimal encoding columns roles truth annotation missing log scale transform "
+        "components metric cluster",
+    ),
+    "role": Record(Role, "role reason harmless"),
+    "recipe": Record(Recipe, "metric axes scale notes", partial(Recipe, steps=[_no_new_rows])),
+    "space": Record(Space, "X metric source axes spreads"),
+    "spec": Record(
+        Spec, "algorithms criteria k_min k_max min_size references resamples seed max_rows options"
+    ),
+    "algorithm": Record(Algorithm, "name label summary gives identity", _algorithm),
+    "sample": Record(Sample, "rows nearest topped_up"),
+    "placement": Record(Placement, "nearest strays"),
+    "fit": Record(Fit, "labels tree models holes notes own_k"),
+    "mixture": Record(Mixture, "frame weights frame_means frame_covariances log_likelihood n"),
+    "mixture frame": Record(Frame, "form columns centre scale axes spread"),
+    "score": Record(Score, "algorithm criterion curve pick"),
+    "curve": Record(Curve, "k value se details note"),
+    "pick": Record(Pick, "k reason abstention"),
+    "answer": Record(Answer, "k labels algorithm reason kind"),
+    "verdict": Record(
+        Verdict,
+        "strategy answer headline confidence row_confidence partitions alternatives at_least notes "
+        "k_seen tested uninformative projection far",
+    ),
+}
+
+
+def describe(value: object) -> tuple[str, object]:
+    """The tag and the content under which a value is stored."""
+    for tag, record in SCHEMA.items():
+        if isinstance(value, record.kind):
+            content = {key: getattr(value, name) for key, name in record.fields.items()}
+            if isinstance(value, Dataset) and value.table is value.source.table:
+                content["table"] = None  # stored once
+            return tag, content
+    if dataclasses.is_dataclass(value) and type(value).__module__.startswith("kdash."):
+        raise TypeError(f"{type(value).__name__} is not among the records of the saved format.")
+    return describe_value(value)
+
+
+def restore(tag: str, content: Any) -> object:
+    """Values at once; records only as they are stored, since they may need upgrading first."""
+    return RESTORERS[tag](content) if tag in RESTORERS else Stored(tag, content)
+
+
+def transformed(value: Any, change: Callable[[Stored], object]) -> Any:
+    """The value with each of its records changed, the innermost first."""
+    if isinstance(value, Stored):
+        return change(Stored(value.tag, transformed(value.content, change)))
+    if type(value) is dict:
+        return {key: transformed(item, change) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(transformed(item, change) for item in value)
+    return value
+
+
+def built(value: object) -> object:
+    def build(stored: Stored) -> object:
+        record = SCHEMA[stored.tag]
+        fields = {record.fields[key]: item for key, item in stored.content.items()}
+        return (record.build or record.kind)(**fields)
+
+    return transformed(value, build)
+
+
+def describe_value(value: Any) -> tuple[str, object]:
+    """A tag of RESTORERS and its content. A cell of a type unknown here is kept as its text."""
+    if isinstance(value, pd.DataFrame):
+        return "table", (_column_content(value), value.columns, value.index)
+    if isinstance(value, pd.Series):
+        return "series", (_column_content(value.to_frame()), value.name, value.index)
+    if isinstance(value, pd.RangeIndex):
+        return "counting index", (value.start, value.stop, value.step, value.name)
+    if isinstance(value, pd.Index):
+        levels = value.set_names(list(range(value.nlevels))).to_frame(index=False)
+        return "index", (_column_content(levels), list(value.names))
+    if isinstance(value, csr_array):
+        return "sparse", (value.data, value.indices, value.indptr, value.shape)
+    if value is pd.NA or value is pd.NaT:
+        return "missing", value is pd.NaT
+    if isinstance(value, Quoting):
+        return "quoting note", (str(value), value.bare)
+    if isinstance(value, ErrorText):
+        return "error cell", str(value)
+    if isinstance(value, Mapping):
+        return "as is", dict(value)
+    if np.ndim(value):
+        return "as is", np.asarray(value).tolist()
+    for tag, kind in _BY_TEXT.items():
+        if isinstance(value, kind):
+            return tag, str(value)
+    return ("bytes", value.hex()) if isinstance(value, bytes) else ("as is", str(value))
+
+
+def _column_content(table: pd.DataFrame) -> dict[str, Any]:
+    """Typed columns as one Arrow file; columns of mixed objects, which it refuses, as lists."""
+    table = table.reset_index(drop=True).set_axis(list(map(str, range(table.shape[1]))), axis=1)
+    mixed = [name for name, dtype in table.dtypes.items() if not _is_typed(dtype)]
+    typed, stream = pa.Table.from_pandas(table.drop(columns=mixed)), BytesIO()
+    with pa.ipc.new_file(stream, typed.schema) as writer:
+        writer.write_table(typed)
+    return {
+        "rows": len(table),
+        "typed": np.frombuffer(stream.getvalue(), np.uint8),
+        "mixed": {name: table[name].tolist() for name in mixed},
+    }
+
+
+def _is_typed(dtype: Dtype) -> bool:
+    if isinstance(dtype, pd.CategoricalDtype):
+        return "mixed" not in dtype.categories.inferred_type
+    untyped = pd.api.types.is_object_dtype(dtype) or dtype.kind == "c"
+    return not (untyped or isinstance(dtype, pd.SparseDtype))
+
+
+def _columns(content: dict[str, Any]) -> pd.DataFrame:
+    check_count(content["rows"], "rows", MAX_CELLS)
+    arrow = pa.ipc.open_file(pa.py_buffer(content["typed"])).read_all()
+    arrow.validate(full=True)
+    typed = arrow.to_pandas().reindex(pd.RangeIndex(content["rows"]))
+    mixed = [pd.Series(cells, name=name, dtype=object) for name, cells in content["mixed"].items()]
+    table = pd.concat([typed, *mixed], axis=1)
+    return table[sorted(table.columns, key=int)]
+
+
+def _index(levels: dict[str, Any], names: list[Hashable]) -> pd.Index:
+    table = _columns(levels)
+    if len(names) > 1:
+        return pd.MultiIndex.from_frame(table, names=names)
+    only = table["0"]
+    return pd.Index(only, dtype=only.dtype, tupleize_cols=False).rename(names[0])
+
+
+# A datetime is a date too, so it comes first.
+_BY_TEXT = {
+    "timestamp": datetime.datetime,
+    "date": datetime.date,
+    "time": datetime.time,
+    "duration": datetime.timedelta,
+    "decimal": Decimal,
+}
+RESTORERS: dict[str, Callable[[Any], Any]] = {
+    "table": lambda parts: _columns(parts[0]).set_axis(parts[1], axis=1).set_axis(parts[2]),
+    "series": lambda parts: _columns(parts[0])["0"].rename(parts[1]).set_axis(parts[2]),
+    "counting index": lambda parts: pd.RangeIndex(*parts[:3], name=parts[3]),
+    "index": lambda parts: _index(*parts),
+    "sparse": lambda parts: csr_array(parts[:3], shape=parts[3]),
+    "missing": lambda is_time: pd.NaT if is_time else pd.NA,
+    "quoting note": lambda parts: Quoting(*parts),
+    "error cell": ErrorText,
+    "as is": lambda content: content,
+    "bytes": bytes.fromhex,
+    "timestamp": pd.Timestamp,
+    "date": datetime.date.fromisoformat,
+    "time": datetime.time.fromisoformat,
+    "duration": pd.Timedelta,
+    "decimal": Decimal,
+}

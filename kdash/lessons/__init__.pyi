@@ -1,0 +1,13 @@
+from .breaking import WhatBreaksKMeans as WhatBreaksKMeans
+from .elbow import Elbow as Elbow
+from .gap import GapStatistic as GapStatistic
+from .kmeans import KMeansSteps as KMeansSteps
+from .mixtures import FitAgainstComplexity as FitAgainstComplexity
+from .nested import ThreeOrNine as ThreeOrNine
+from .silhouette import Silhouette as Silhouette
+from .site import LESSONS as LESSONS
+from .site import PAGES as PAGES
+from .site import Approaches as Approaches
+from .stability import Stability as Stability
+from .tournament import Tournament as Tournament
+from .tree import CuttingATree as CuttingATree

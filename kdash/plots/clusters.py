@@ -1,0 +1,123 @@
+"""The clusters themselves: the scatter, silhouettes, the tree, and consensus."""
+
+from collections.abc import Hashable
+
+import holoviews as hv
+import numpy as np
+
+from kdash.diagnostics.clusters import at_k, dendrogram_of, heatmaps_of, widths_at
+from kdash.diagnostics.projections import Histogram, Points, picture
+from kdash.engine.analysis import ResultLike, analysis_of
+from kdash.engine.partition import Partition, at_least_two
+from kdash.evidence.consensus import CDF_GRID
+from kdash.plots import theme
+from kdash.plots.parts import GUIDE, Chart, axis_text, beside, colours_of, style, with_note
+from kdash.plots.shapes import blades, tree_of
+
+_MAX_LEGEND = 12
+
+
+def scatter(
+    result: ResultLike,
+    k: int | None = None,
+    algorithm: str | None = None,
+    projection: str | None = None,
+    columns: tuple[Hashable, ...] = (),
+) -> hv.Overlay:
+    """The rows coloured by cluster; for one column, a histogram with the boundaries.
+
+    `projection` is "pca", "separating", "tsne", or "columns" for the two named in `columns`.
+    """
+    shown = Partition.of(result, k, algorithm)
+    return draw_picture(picture(shown.analysis, shown.labels, projection, columns), shown.labels)
+
+
+def silhouette(
+    result: ResultLike, k: int | None = None, algorithm: str | None = None
+) -> hv.Overlay:
+    """Every row's width, cluster by cluster, and their mean."""
+    found = blades(widths_at(result, k, algorithm))
+    outlines = [
+        {"width": xs, "row": ys, "colour": theme.cluster_colour(cluster)}
+        for cluster, (xs, ys) in enumerate(zip(found.xs, found.ys, strict=True))
+    ]
+    shapes = hv.Polygons(outlines, ["width", "row"], "colour").opts(color="colour", line_width=0)
+    look = style(
+        f"Silhouettes at k = {len(outlines)}: mean {found.mean:.2f}",
+        xlabel="Silhouette width",
+        ylabel="Cluster",
+        yticks=[(middle, str(cluster)) for cluster, middle in enumerate(found.middles)],
+        invert_yaxis=True,
+    )
+    return (shapes * hv.VLine(found.mean).opts(**GUIDE, line_dash="dashed")).opts(**look)
+
+
+def dendrogram(
+    result: ResultLike, k: int | None = None, algorithm: str | None = None
+) -> hv.Overlay:
+    """The top of the tree, with the cut into k (solid) and Mojena's threshold (dashed)."""
+    analysis = analysis_of(result)
+    k, found = k or analysis.verdict.answer.k, dendrogram_of(analysis, algorithm)
+    tree = tree_of(found)
+    colours = colours_of(tree.clusters(at_k(found.cuts, k), k))
+    branches = hv.Segments({**tree.segments(), "colour": colours}, list(tree.segments()), "colour")
+    layers = [
+        branches.opts(color="colour", line_width=1.3),
+        hv.HLine(tree.cut_height(k)).opts(color=theme.FOCUS, line_width=2),
+        hv.HLine(tree.threshold).opts(color=theme.PICK, line_width=1, line_dash="dashed"),
+    ]
+    title = f"{found.label}, cut at k = {k}; dashed: Mojena"
+    axes = {"xlabel": with_note("Rows", tree.note), "ylabel": "Merge height"}
+    return hv.Overlay(layers).opts(**style(title, ylim=(0, tree.top), **axes))
+
+
+def consensus(result: ResultLike, k: int | None = None, algorithm: str | None = None) -> hv.Layout:
+    """How often each pair of rows shared a cluster in subsamples, and the CDFs at every k."""
+    k, maps = at_least_two(result, k), heatmaps_of(analysis_of(result), algorithm)
+    shown = at_k(maps.by_k, k)
+    bounds = (0, 0, len(shown.order), len(shown.order))
+    image = hv.Image(shown.image / np.float32(255), ["row", "other"], "together", bounds=bounds)
+    title, xlabel = f"Consensus at k = {k} · {maps.label}", with_note("Rows", maps.note)
+    colour = {"cmap": theme.heat_palette(), "clim": (0, 1), "colorbar": True}
+    image = image.opts(**style(title, xlabel=xlabel, yaxis=None, **colour))
+    cdfs = [
+        hv.Curve((CDF_GRID, cdf), "Consensus", "Share of pairs").opts(
+            color=theme.FOCUS if other == k else theme.MUTED, line_width=2.5 if other == k else 1
+        )
+        for other, cdf in zip(maps.pac.k, maps.pac.details["cdf"], strict=True)
+    ]
+    title = f"CDF at each k; in bold k = {k}, with PAC {maps.pac.at(k):.2f}"
+    return beside(image, hv.Overlay(cdfs).opts(**style(title)))
+
+
+def draw_picture(
+    found: Points | Histogram, labels: np.ndarray, title: str | None = None, *above: Chart
+) -> hv.Overlay:
+    """The rows by cluster, with further layers above them."""
+    title = with_note("Clusters", found.note) if title is None else title
+    if isinstance(found, Histogram):
+        bars = found.bars(labels)
+        corners = [bars[side] for side in ("left", "bottom", "right", "top")]
+        stacked = hv.Rectangles((*corners, colours_of(bars["cluster"])), vdims="colour")
+        lines = hv.VLines(found.boundaries(labels)).opts(color=theme.LINE, line_dash="dashed")
+        layers = [stacked.opts(color="colour", line_width=0), lines]
+        look = style(title, xlabel=axis_text(found.axis), ylabel="Rows")
+    else:
+        xy, drawn = found.xy[found.drawn], labels[found.drawn]
+        layers = [
+            hv.Points(xy[drawn == cluster], label=str(cluster) if cluster >= 0 else "none").opts(
+                color=theme.cluster_colour(cluster),
+                marker=theme.cluster_marker(cluster),
+                size=theme.point_size(len(xy)),
+                alpha=0.8,
+            )
+            for cluster in np.unique(drawn).tolist()
+        ]
+        look = style(
+            title,
+            xlabel=axis_text(found.axes[0]),
+            ylabel=axis_text(found.axes[1]),
+            legend_position="right",
+            show_legend=len(layers) <= _MAX_LEGEND,
+        )
+    return hv.Overlay([*layers, *above]).opts(**look)

@@ -1,0 +1,124 @@
+"""What the figures share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from bokeh import models
+from bokeh.events import SelectionGeometry
+from bokeh.models import GlyphRenderer, Plot
+from bokeh.plotting import figure
+
+from kdash.plots import theme
+from kdash.plots.shapes import runs
+
+HEIGHT = 236
+DIMMED = 0.14  # the opacity of what is not selected
+NO_ROWS: np.ndarray = np.empty(0, dtype=np.intp)
+OnRows = Callable[[np.ndarray], None]
+OnK = Callable[[int], None]
+
+
+def polish(plot: Plot) -> None:
+    """Quiet axes and grids. Inside the dashboard, its theme then sets their colours."""
+    plot.toolbar.update(logo=None, autohide=True)
+    plot.outline_line_color = None
+    for axis in plot.axis:
+        axis.update(
+            axis_line_color=theme.MUTED,
+            major_tick_line_color=theme.MUTED,
+            minor_tick_line_color=None,
+            axis_label_text_font_style="normal",
+        )
+    if plot.title:
+        plot.title.text_font_size = "12px"
+
+
+def canvas(height: int = HEIGHT, cursor: str = "default", **options: object) -> Plot:
+    """An empty figure without tools, as wide as its container unless given a width."""
+    options = {
+        "sizing_mode": "fixed" if "width" in options else "stretch_width",
+        "toolbar_location": None,
+        "min_border": 4,
+        "title": None,
+        **options,
+    }
+    sheet = f":host {{ cursor: {cursor}; }}"
+    plot = figure(height=height, tools="", stylesheets=[sheet], **options)
+    polish(plot)
+    for axis in plot.axis:
+        axis.update(
+            major_tick_in=0, major_tick_out=2, major_label_standoff=3, axis_label_standoff=2
+        )
+        axis.update(major_label_text_font_size="10.5px", axis_label_text_font_size="11.5px")
+        axis.ticker.desired_num_ticks = 4
+    return plot
+
+
+def lift(*renderers: GlyphRenderer) -> None:
+    """Put glyphs on the upper canvas, which is repainted without the axes and so much faster."""
+    for renderer in renderers:
+        renderer.level = "overlay"
+
+
+def short_numbers() -> models.TickFormatter:
+    """Ticks such as 200K, for an axis that starts near zero and can be of any magnitude."""
+    code = """
+        const size = Math.abs(tick)
+        if (size > 0 && (size < 1e-3 || size >= 1e15)) return tick.toExponential(1)
+        const style = {notation: size < 1e4 ? "standard" : "compact", maximumSignificantDigits: 5}
+        return new Intl.NumberFormat("en", style).format(tick).replace("-", "−")
+    """
+    return models.CustomJSTickFormatter(code=code)
+
+
+def source(*columns: str) -> models.ColumnDataSource:
+    """Whatever varies belongs here: BokehJS trips if a glyph and its data change in one step."""
+    return models.ColumnDataSource({column: [] for column in columns})
+
+
+def opacities(count: int, selection: np.ndarray, full: float = 1.0) -> np.ndarray:
+    """Per row: `full`, unless there is a selection and the row is not in it."""
+    opacity = np.full(count, DIMMED if len(selection) else full)
+    opacity[selection] = 1.0
+    return opacity
+
+
+def on_gesture(plot: Plot, tool: models.Tool, selected: Callable[[dict[str, Any]], None]) -> None:
+    """Dragging uses the selection tool, and its shape is reported on release."""
+    tool.update(renderers=[], continuous=False)
+    plot.add_tools(tool)
+    plot.toolbar.active_drag = tool
+    plot.on_event(
+        SelectionGeometry, lambda event: selected(event.geometry) if event.final else None
+    )
+
+
+def on_stretch(plot: Plot, axis: str, between: Callable[[float, float], None]) -> None:
+    """Dragging marks a stretch of the axis "x" or "y"."""
+    tool = models.BoxSelectTool(dimensions={"x": "width", "y": "height"}[axis])
+    on_gesture(plot, tool, lambda box: between(*sorted([box[f"{axis}0"], box[f"{axis}1"]])))
+
+
+class Strip:
+    """The clusters of ordered rows, as a band of colour along the x axis of a plot."""
+
+    def __init__(self, plot: Plot) -> None:
+        self._source = source("left", "right", "bottom", "top", "colour")
+        self._band = (0.0, 0.0)
+        plot.quad(fill_color="colour", line_color=None, source=self._source)
+
+    def place(self, bottom: float, top: float) -> None:
+        self._band = bottom, top
+
+    def show(self, order: np.ndarray, labels: np.ndarray, selection: np.ndarray) -> None:
+        colours = theme.cluster_colours(labels, opacities(len(labels), selection))
+        stretches = runs(colours[order])
+        bottom, top = (np.full(len(stretches["value"]), edge) for edge in self._band)
+        self._source.data = {
+            "left": stretches["start"].astype(np.int32),
+            "right": stretches["stop"].astype(np.int32),
+            "bottom": bottom,
+            "top": top,
+            "colour": stretches["value"],
+        }

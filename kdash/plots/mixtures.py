@@ -1,0 +1,30 @@
+"""Gaussian mixtures."""
+
+import holoviews as hv
+
+from kdash.diagnostics.mixtures import FORMS, Components, form_race, mixture_components
+from kdash.engine.analysis import ResultLike, analysis_of
+from kdash.plots import theme
+from kdash.plots.algorithms import draw_race
+from kdash.plots.clusters import draw_picture
+
+
+def covariance_forms(result: ResultLike, criterion: str = "bic") -> hv.Overlay:
+    """A mixture criterion against k, under each form of covariance."""
+    found = form_race(analysis_of(result), criterion)
+    return draw_race(found, f"{found.axis} by covariance form")
+
+
+def ellipses(result: ResultLike, k: int | None = None, covariance: str | None = None) -> hv.Overlay:
+    """A mixture's components on the scatter; by default under the form with the lowest BIC."""
+    return draw_components(mixture_components(analysis_of(result), k, covariance))
+
+
+def draw_components(found: Components) -> hv.Overlay:
+    outlines = [
+        {"x": xy[:, 0], "y": xy[:, 1], "colour": theme.cluster_colour(cluster)}
+        for cluster, xy in found.outlines.items()
+    ]
+    shapes = hv.Contours(outlines, vdims="colour")
+    shapes = shapes.opts(color="colour", line_width=2, show_legend=False)
+    return draw_picture(found.picture, found.labels, f"{FORMS[found.form]} covariance", shapes)

@@ -1,0 +1,148 @@
+"""What `analyze` returns."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kdash.core.algorithm import ALGORITHMS
+from kdash.data.preparation.dataset import Dataset
+from kdash.data.writers import replacing
+from kdash.diagnostics.tables import pick_table
+from kdash.engine.analysis import Analysis
+from kdash.engine.partition import Partition
+from kdash.errors import DataError, NotApplicable, unknown_name
+from kdash.export.archive import to_bytes
+from kdash.export.summary import display_html
+from kdash.verdict.records import Confidence
+
+
+@dataclass(frozen=True, eq=False)
+class Alternative:
+    """Another defensible answer."""
+
+    k: int
+    labels: pd.Series
+    algorithm: str
+    reason: str
+
+    def __repr__(self) -> str:
+        return f"Alternative(k={self.k}, reason={self.reason!r})"
+
+
+class Result:
+    """How many clusters a table has, why, and which row belongs where.
+
+    `kdash.diagnostics` gives the numbers behind it, and `kdash.plots` draws them.
+    """
+
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+
+    @property
+    def k(self) -> int:
+        """The number of clusters; 1 means no distinct clusters."""
+        return self._analysis.verdict.answer.k
+
+    @property
+    def confidence(self) -> Confidence:
+        """How far the answer can be trusted: "high", "medium" or "low"."""
+        return self._analysis.verdict.confidence
+
+    @property
+    def reason(self) -> str:
+        """Why this is the answer, and which criteria dissent."""
+        return self._analysis.verdict.answer.reason
+
+    @property
+    def algorithm(self) -> str:
+        """The name of the algorithm that gave the labels."""
+        return self._analysis.verdict.answer.algorithm
+
+    @property
+    def labels(self) -> pd.Series:
+        """Clusters 0..k-1 on the input's index; -1 is an outlier or an unusable row."""
+        return self.partition(self.k)
+
+    @property
+    def row_confidence(self) -> pd.Series:
+        """How surely each row belongs to its cluster, from 0 to 1; NaN for an unusable row."""
+        return Partition.of(self).confidence_series()
+
+    @property
+    def alternatives(self) -> list[Alternative]:
+        """Other defensible answers, best first."""
+        return [
+            Alternative(other.k, self.partition(other.k), other.algorithm, other.reason)
+            for other in self._analysis.verdict.alternatives
+        ]
+
+    @property
+    def dataset(self) -> Dataset:
+        """The table as it was read (`table`), and what each column was used for (`roles`)."""
+        return self._analysis.dataset
+
+    @property
+    def columns(self) -> list[Hashable]:
+        """The columns that were clustered."""
+        return list(self.dataset.columns)
+
+    @property
+    def notes(self) -> list[str]:
+        """Everything that was dropped, filled, scaled, sampled or capped."""
+        return self._analysis.notes
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keywords of `analyze` that were given, other than defaults."""
+        return self._analysis.options
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        """Columns algorithm, criterion, k, value and se."""
+        rows = [
+            (score.algorithm, score.criterion, k, value, np.nan if c.se is None else c.se[i])
+            for score in self._analysis.scores
+            if (c := score.curve) is not None
+            for i, (k, value) in enumerate(zip(c.k, c.value, strict=True))
+        ]
+        return pd.DataFrame(rows, columns=["algorithm", "criterion", "k", "value", "se"])
+
+    @property
+    def picks(self) -> pd.DataFrame:
+        """Columns algorithm, criterion, k (missing if none) and reason."""
+        return pick_table(self._analysis.scores).drop(columns="status")
+
+    def partition(self, k: int, algorithm: str | None = None) -> pd.Series:
+        """Labels at any k that was swept: one algorithm's, or by default the verdict's choice."""
+        if algorithm is not None and algorithm not in self._analysis.fits:
+            if algorithm not in ALGORITHMS:
+                raise unknown_name("swept algorithm", algorithm, self._analysis.fits)
+            raise DataError(
+                f"{algorithm!r} was not swept. kdash.extend(result, {algorithm!r}) adds it."
+            )
+        try:
+            return Partition.of(self, k, algorithm).label_series()
+        except NotApplicable as reason:
+            raise DataError(str(reason)) from None
+
+    def report(self, path: str | Path, rows: bool = False) -> None:
+        """Write one HTML file that opens offline. It holds the table's rows only if `rows`."""
+        from kdash.export.report import report_html  # it loads HoloViews
+
+        with replacing(path, self.dataset.path) as stream:
+            stream.write(report_html(Partition.of(self), rows).encode(errors="replace"))
+
+    def save(self, path: str | Path) -> None:
+        """Write the whole result, data included, to one file that `kdash.load` opens."""
+        with replacing(path, self.dataset.path) as stream:
+            stream.write(to_bytes(self._analysis))
+
+    def _repr_html_(self) -> str:
+        return display_html(self._analysis)
+
+    def __repr__(self) -> str:
+        return f"{self._analysis.verdict.headline} ({self.confidence} confidence). {self.reason}"

@@ -1,0 +1,192 @@
+"""The base of every card that computes something, and rows of such cards."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import panel as pn
+import panel_material_ui as pmui
+from bokeh.events import Tap
+from bokeh.models import BoxAnnotation, Plot
+from panel.viewable import Viewable
+from param.parameterized import Event
+
+from kdash.core.records import T
+from kdash.core.text import escape, shorten
+from kdash.data.preparation.dataset import Dataset
+from kdash.engine.analysis import Analysis
+from kdash.engine.partition import Partition
+from kdash.engine.runner import Runner
+from kdash.plots import theme
+from kdash.ui.components.page import COMPACT, column, wrapping
+from kdash.ui.components.widgets import MAX_OPTIONS, Card
+from kdash.ui.state import State
+from kdash.ui.view import Computed, View
+
+OnTap = Callable[[Tap], None]
+_SHARING = {"flex": "1 1 430px", "min-width": "0", "align-self": "stretch"}
+
+
+class Panel(View, Computed[T]):
+    """A Card that follows the State.
+
+    A subclass writes `compute` and `draw`. It is computed anew for each result, and when one of
+    its `needs` or of its own parameters changes. Any other change only goes to `focus`.
+    """
+
+    hint: ClassVar[str] = ""
+    savable: ClassVar[bool] = True
+    needs: ClassVar[tuple[str, ...]] = ()  # attributes of the State
+    follows = (
+        *("analysis", "problem", "algorithm", "partitions"),
+        *("labels", "selection", "names"),
+    )
+
+    def __init__(self, state: State, *figures: Plot) -> None:
+        """`figures` are built once and updated in place. Without any, `draw` calls `put`."""
+        super().__init__(state)
+        self.content = pn.Column(*map(pane, figures), sizing_mode="stretch_width")
+        look = {"hint": self.hint, "savable": self.savable, "caption_lines": 2 * bool(figures)}
+        self.layout = self.card = Card(self.content, title=self.title, message="Computing…", **look)
+        self._own = [name for name in self.param if name not in View.param]
+        self._drawn: Dataset | None = None
+        self._band: BoxAnnotation | None = None
+        self.param.watch(self._on_own_change, self._own)
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.state.partition.analysis
+
+    def compute(self, shown: Partition) -> T | Iterator[T]:
+        """Runs on a thread, with the job's runner as the tasks of `shown.analysis`."""
+        raise NotImplementedError
+
+    def focus(self, changed: set[str]) -> None:
+        """Bring what is drawn in line with k, the labels and the selection, computing nothing."""
+        if self._band is not None:
+            self._band.update(left=self.state.k - 0.4, right=self.state.k + 0.4)
+
+    def inputs(self) -> tuple[object, ...] | None:
+        needed = [getattr(self.state, name) for name in self.needs]
+        own = [getattr(self, name) for name in self._own]
+        return None if self.state.result is None else (self.state.result, *needed, *own)
+
+    def work(self) -> Callable[[Runner], T | Iterator[T]]:
+        shown = self.state.partition
+        return lambda tasks: self.compute(shown.using(tasks))
+
+    def refresh(self, changed: set[str]) -> None:
+        self.recompute()
+        if self.current:
+            self.focus(changed)
+
+    def deliver(self, value: T) -> None:
+        self._drawn = self.analysis.dataset
+        super().deliver(value)
+        self.focus(set(self.follows))
+        self.host.push(self.layout)
+
+    def show_status(self) -> None:
+        state, problem = self.state, self.problem
+        if self._inputs is None and state.result is None and state.problem:
+            problem = "Not computed."
+        self._drawn = None if problem else self._drawn
+        if problem or self.current:
+            self.card.param.update(message=problem, busy=False)
+            return
+        self.card.busy = True
+        if state.analysis is None or state.analysis.dataset is not self._drawn:
+            self.card.message = "Computing…"
+
+    def forget(self) -> None:
+        super().forget()
+        self._inputs, self.current = None, False
+
+    def put(self, drawn: Viewable) -> None:
+        self.content.objects = [drawn]
+
+    def set_k(self, k: int) -> None:
+        self.state.k = k
+
+    def select(self, rows: np.ndarray) -> None:
+        if self.current:
+            self.state.toggle(rows)
+
+    def figure(self, chart: object, on_tap: OnTap | None = None) -> pn.pane.Bokeh:
+        """A HoloViews chart as wide as the card, whose title and buttons replace its own."""
+        from kdash.plots.parts import bokeh_figure  # the first screen does without HoloViews
+
+        plot = bokeh_figure(chart)
+        cursor = "pointer" if on_tap else "default"
+        plot.update(
+            sizing_mode="stretch_width",
+            width=None,
+            output_backend="canvas",  # with WebGL, a figure that replaces another can stay blank
+            title=None,
+            toolbar_location=None,
+            stylesheets=[f":host {{ font-size: 11px; --font-size: 11px; cursor: {cursor}; }}"],
+        )
+        for legend in plot.legend:
+            legend.update(label_text_font_size="11px", location="top_left")
+        plot.toolbar.update(active_drag=None, active_scroll=None)
+        if on_tap is not None:
+            plot.on_event("tap", on_tap)
+        return pane(plot)
+
+    def figure_over_k(self, chart: object, on_tap: OnTap | None = None) -> pn.pane.Bokeh:
+        """The same with a band at the k in focus, which by default a click moves."""
+        drawn = self.figure(chart, on_tap or (lambda tap: self.set_k(round(tap.x))))
+        self._band = BoxAnnotation(
+            fill_color=theme.FOCUS, fill_alpha=0.14, line_alpha=0, level="underlay"
+        )
+        drawn.object.add_layout(self._band)
+        return drawn
+
+    def chooser(self, name: str, label: str, width: int = 170) -> pmui.Select:
+        """A drop-down in the card's header for one of the view's parameters."""
+        look = {**COMPACT, "sx": {**COMPACT["sx"], "textAlign": "right"}}
+        select = pmui.Select(label=label, width=width, visible=False, **look)
+        select.param.watch(
+            lambda event: setattr(self, name, event.new) if self.by_user else None, "value"
+        )
+        self.card.controls = [*self.card.controls, select]
+        return select
+
+    def offer(self, select: pmui.Select, labels: Mapping[Any, object], value: Hashable) -> None:
+        """Fill a chooser with values and their labels, which may be users' text."""
+        options: dict[str, Hashable] = {}
+        for each in dict.fromkeys([*list(labels)[:MAX_OPTIONS], value]):
+            label = escape(shorten(labels[each], 60), html=False)
+            options[f"{label} ({len(options)})" if label in options else label] = each
+        with self.writing():
+            select.param.update(options=options, value=value, visible=True)
+
+    def _on_own_change(self, *events: Event) -> None:
+        if self.shown:
+            self.redraw(set())
+        else:
+            self.forget()
+
+    def _on_shown(self, event: Event) -> None:
+        if self.problem:  # opening it again tries again
+            self.forget()
+        super()._on_shown(event)
+
+
+def pane(figure: Plot) -> pn.pane.Bokeh:
+    return pn.pane.Bokeh(figure, sizing_mode="stretch_width", margin=0)
+
+
+class Rows(View):
+    """Rows of views. Those in a tuple share a row for as long as each has room."""
+
+    def __init__(self, state: State, *rows: View | tuple[View, ...]) -> None:
+        super().__init__(state)
+        self.layout = column(
+            *(self._row(*row if isinstance(row, tuple) else [row]) for row in rows), gap=12
+        )
+
+    def _row(self, *views: View) -> pn.Row:
+        for view in views:
+            self.part(view).layout.styles = _SHARING
+        return wrapping(*(view.layout for view in views))

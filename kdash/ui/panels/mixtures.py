@@ -1,0 +1,96 @@
+"""Mixtures: how many normal components, and of what shape."""
+
+import panel_material_ui as pmui
+import param
+
+from kdash.core.registry import CRITERIA
+from kdash.core.text import sentences
+from kdash.diagnostics.algorithms import Race
+from kdash.diagnostics.mixtures import COVERAGE, FORMS, Components, form_race, mixture_components
+from kdash.diagnostics.projections import Histogram
+from kdash.engine.partition import Partition
+from kdash.plots.algorithms import draw_race
+from kdash.plots.mixtures import draw_components
+from kdash.ui.components.page import column
+from kdash.ui.panels.base import Panel, Rows
+from kdash.ui.state import State
+
+_HEIGHT = 400
+_BEST = "best"
+
+
+class FormsView(Panel[Race]):
+    title = "Criteria by covariance form"
+    hint = (
+        "Full: each component has its own ellipsoid. Tied: all share one. Diagonal: each lies "
+        "along the columns. Spherical: each is a ball. Click to move k."
+    )
+
+    criterion: str = param.String("bic")
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        labels = {name: each.label for name, each in CRITERIA.items() if each.ranks_models}
+        self.offer(self.chooser("criterion", "Mixture criterion", 150), labels, self.criterion)
+
+    def compute(self, shown: Partition) -> Race:
+        return form_race(shown.analysis, self.criterion)
+
+    def draw(self, race: Race) -> None:
+        self.card.caption = sentences(
+            ""
+            if race.best
+            else "Some columns follow from others, so compare within a form, not between forms.",
+            race.summary,
+            "Beware:",
+            CRITERIA[self.criterion].misleads,
+            "" if self.analysis.space.euclidean else "Fitted to an embedding of the distances.",
+        )
+        self.put(self.figure_over_k(draw_race(race, "", _HEIGHT)))
+
+
+class EllipsesView(Panel[Components]):
+    title = "Components"
+    hint = "The mixture's own clusters, whichever algorithm the other tabs show."
+    needs = ("labels",)
+
+    form: str = param.Selector(default=_BEST, objects=[_BEST, *FORMS])
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        labels = {_BEST: "Lowest BIC at this k", **FORMS}
+        self.offer(self.chooser("form", "Covariance form", 160), labels, self.form)
+
+    def compute(self, shown: Partition) -> Components:
+        form = None if self.form == _BEST else self.form
+        return mixture_components(shown.analysis, shown.k, form)
+
+    def draw(self, found: Components) -> None:
+        self.card.caption = sentences(
+            f"{FORMS[found.form]} covariance at k = {len(found.outlines)}.",
+            "Each curve is what a component predicts."
+            if isinstance(found.picture, Histogram)
+            else f"Each ellipse holds {COVERAGE:.0%} of its component.",
+            found.picture.note,
+        )
+        adopt = pmui.Button(
+            label="Use this mixture in all tabs",
+            variant="text",
+            size="small",
+            margin=0,
+            on_click=lambda event: self.adopt(found.form),
+        )
+        chart = draw_components(found).opts(height=_HEIGHT - 30, show_legend=False, clone=False)
+        self.put(column(self.figure(chart), adopt, gap=0))
+
+    def adopt(self, form: str) -> None:
+        state = self.state
+        if form != self.analysis.spec["covariance"]:
+            state.submit(state.request.changed({"covariance": form}), state.k)
+        state.algorithm = "mixture"
+
+
+class MixturesTab(Rows):
+    def __init__(self, state: State) -> None:
+        self.forms, self.ellipses = FormsView(state), EllipsesView(state)
+        super().__init__(state, (self.forms, self.ellipses))

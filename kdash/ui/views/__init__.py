@@ -1,1 +1,0 @@
-"""The views of the overview, the rows and the data."""

@@ -1,0 +1,344 @@
+"""Valley merging, one step at a time."""
+
+import ast
+import inspect
+import re
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.spatial.distance import cdist
+from sklearn.datasets import make_circles
+
+from kdash.algorithms import valley
+from kdash.algorithms.valley import calibration
+from kdash.algorithms.valley.calibration import CALIBRATION as C
+from kdash.algorithms.valley.cleaning import are_unrelated_categories, clean, originals, spread_ties
+from kdash.algorithms.valley.levels import coarser_levels, finer_levels
+from kdash.algorithms.valley.membership import distances_to_clusters, own_share, without_outliers
+from kdash.algorithms.valley.merging import Separated, as_it_is, merge
+from kdash.algorithms.valley.overlap import are_gaussian, moments, one_mode, split_overlaps
+from kdash.algorithms.valley.pieces import chains, cut, cut_again, neighbours_of
+from kdash.algorithms.valley.representations import (
+    Representation,
+    columns_with_valleys,
+    components,
+    informative,
+    representations_of,
+)
+from kdash.algorithms.valley.search import Candidate, best_of, cut_and_merge, finer_rival, stability
+from kdash.algorithms.valley.separation import (
+    Group,
+    discriminant,
+    end_to_end,
+    features,
+    separation,
+    valley_along,
+    valley_between,
+    weighed,
+)
+from kdash.core.labels import adjusted_rand, contingency, count_clusters, one_cluster
+from kdash.core.records import INLINE, NOISE
+from kdash.core.space import Space
+from tests.support import b3, blobs
+
+X, GROUPS = b3()
+RINGS, RING = make_circles(400, factor=0.4, noise=0.03, random_state=0)
+
+
+def rng(seed=0):
+    return np.random.default_rng(seed)
+
+
+def groups_of(X, labels):
+    core = neighbours_of(X).core_distance
+    return [Group(X, core, np.flatnonzero(labels == c)) for c in np.unique(labels)]
+
+
+def searched(X, axes="fixed"):
+    space = Space(X, axes=axes)
+    return cut_and_merge(space, representations_of(space), 0, INLINE)
+
+
+# The thresholds
+
+
+def test_every_threshold_has_an_origin_and_a_use():
+    source = inspect.getsource(calibration.Calibration)
+    marked = re.findall(
+        r"^    (\w+): .*# (?:simulated|fitted|literature|budget|by hand)\b", source, re.M
+    )
+    assert marked == [each.name for each in fields(C)]
+    paths = Path(valley.__file__).parents[2].rglob("*.py")
+    used = {
+        n for path in paths for n in re.findall(r"\bC\.(\w+)", path.read_text(encoding="utf-8"))
+    }
+    assert used == set(marked)
+
+
+def test_no_step_has_a_threshold_of_its_own():
+    """What is left are counts and powers in formulas, guards against rounding, and a cache."""
+    found = set()
+    for path in Path(valley.__file__).parent.glob("*.py"):
+        if path.name != "calibration.py":
+            nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+            numbers = (n.value for n in nodes if isinstance(n, ast.Constant))
+            found |= {(path.stem, x) for x in numbers if type(x) in (int, float) and x > 1e-5}
+    assert {pair for pair in found if pair[1] not in (1, 2)} == {("pieces", 3), ("separation", 512)}
+
+
+# Tables that need no test
+
+
+@pytest.mark.parametrize(
+    ("rows", "outcome", "k"),
+    [
+        (np.ones((9, 2)), "equal rows", 1),
+        (X[:5], "too few rows", 1),
+        (np.repeat(X[::50], 7, axis=0), "repeated rows", 3),
+    ],
+)
+def test_plain_tables_are_settled_at_once(rows, outcome, k):
+    found = valley.without_a_test(Space(rows))
+    assert (found.outcome, count_clusters(found.labels)) == (outcome, k)
+
+
+def test_a_rating_scale_and_related_categories_need_the_test():
+    assert valley.without_a_test(Space(rng().integers(1, 4, (300, 2)).astype(float))) is None
+    random = rng().integers(0, 2, (200, 4)).astype(float)
+    assert are_unrelated_categories(random)
+    assert not are_unrelated_categories(np.c_[random, random[:, 0]])
+
+
+# 1. Cleaning
+
+
+def test_copies_count_once_and_a_far_row_has_no_place():
+    cleaned = clean(np.vstack([X, X[:20], [500, 500]]), 0)
+    np.testing.assert_array_equal(cleaned.X, X)
+    assert cleaned.place.tolist() == [*range(150), *range(20), NOISE]
+
+
+def test_a_much_repeated_row_is_no_copy():
+    assert originals(np.vstack([X, [X[0]] * 30])).tolist() == list(range(180))
+
+
+def test_rounded_values_spread_evenly_over_their_step_and_a_real_gap_stays_open():
+    column = rng().choice([1.0, 2, 3, 20, 21], (2000, 1))
+    spread = spread_ties(column, 0)
+    assert stats.kstest(spread[column == 2], stats.uniform(1.5).cdf).pvalue > 0.01
+    assert not np.any((spread > 4) & (spread < 19))
+    np.testing.assert_array_equal(spread_ties(X, 0), X)
+
+
+# 2. Representations
+
+
+def test_the_primary_representation_keeps_distances_and_alone_has_no_penalty():
+    stretched = X * (1, 20)
+    primary, *others = representations_of(Space(stretched, axes="rescalable", spreads=np.r_[1, 9]))
+    np.testing.assert_allclose(cdist(primary.X, primary.X), cdist(stretched, stretched), atol=1e-6)
+    assert [each.kind for each in others] == ["z-scored", "unscaled", "decorrelated"]
+    assert [each.multiplicity_penalty for each in (primary, *others)] == [0, 0.3, 0.3, 0.3]
+    assert len(representations_of(Space(stretched, axes="fixed"))) == 1
+
+
+def test_leading_components_are_counted_and_only_derived_ones_are_blurred():
+    rows = rng().normal(0, 8, (300, 3)) @ rng(1).normal(size=(3, 40)) + rng(2).normal(
+        size=(300, 40)
+    )
+    scores, leading = components(rows)
+    assert leading == 3
+    for axes in ("fixed", "rescalable", "derived"):
+        found = representations_of(Space(rows, axes=axes))[1]
+        assert (found.kind, np.array_equal(found.X, scores[:, :3])) == (
+            "leading",
+            axes != "derived",
+        )
+
+
+def test_columns_are_informative_by_their_mean_or_their_spread():
+    noise = rng(1).normal(size=(150, 3))
+    rows = np.c_[X[:, 0], noise[:, 0] * (1 + 5 * (GROUPS == 1)), noise[:, 1:]]
+    assert informative(rows, GROUPS).tolist() == [True, True, False, False]
+    *by_chance, last = columns_with_valleys(np.c_[rng(2).normal(size=(150, 30)), X[:, 1]])
+    assert last == 30 and len(by_chance) < 15  # it only scouts, and so is lenient
+
+
+# 3. Pieces
+
+
+@pytest.mark.parametrize("name", ["kmeans", "ward", "single", "mixture", "spectral"])
+def test_no_piece_straddles_two_clusters(name):
+    pieces = cut(X, neighbours_of(X), name, (6, 500), 0)
+    assert list(pieces) == [6] and count_clusters(pieces[6]) >= 3
+    assert np.all(np.count_nonzero(contingency(pieces[6], GROUPS), axis=1) == 1)
+
+
+def test_chains_follow_a_ring_and_core_distances_are_the_mean_of_five():
+    near = neighbours_of(RINGS)
+    assert np.all(np.count_nonzero(contingency(chains(near, 40), RING), axis=1) == 1)
+    expected = np.sort(cdist(RINGS, RINGS))[:, 1:6].mean(axis=1)
+    np.testing.assert_allclose(near.core_distance, expected)
+
+
+# 4. The valley test, and merging
+
+
+def test_the_scan_gives_the_formulas_z_for_an_empty_middle():
+    """Medians at 0 and 32, so that bins have width 1; 300 rows in bins 0 and 1 of each side."""
+    left = np.repeat([-0.5, 0.0, 0.5], [100, 100, 100])
+    found = valley_along(left, 32 - left - 1e-9, 600)
+    flank, width = 2, 26  # all 300 rows against the widest window, which is empty
+    deviance = 2 * 300 * np.log((flank + width) / flank)
+    places = 600 / (300 / (flank + width) * width)
+    assert found.z == pytest.approx(deviance**0.5 - (2 + 2 * np.log(places)) ** 0.5 + 2**0.5)
+    assert (found.floor, found.astray) == (0, 0)
+
+
+def test_halves_of_one_population_seldom_show_a_valley():
+    zs = []
+    for seed in range(100):
+        rows = rng(seed).normal(size=(200, 20))
+        zs.append(valley_between(rows[rows[:, 0] < 0], rows[rows[:, 0] >= 0], 200).z)
+    assert np.max(zs) < C.first_valley_z
+
+
+def test_the_discriminant_is_fishers_with_each_row_left_out():
+    first, second = rng().normal(size=(30, 3)), rng(1).normal(1, 1, (20, 3))
+    rows, side = np.vstack([first, second]), np.repeat([-0.4, 0.6], [30, 20])
+    rows = rows - rows.mean(axis=0)
+    refits = [
+        rows[i] @ np.linalg.lstsq(np.delete(rows, i, 0), np.delete(side, i))[0] for i in range(50)
+    ]
+    np.testing.assert_allclose(np.concatenate(discriminant(first, second)), refits, atol=0.05)
+
+
+def test_a_ring_is_not_convex_and_is_compared_where_it_meets_the_other():
+    outer, inner = groups_of(RINGS, RING)
+    assert not outer.convex and groups_of(X, GROUPS)[0].convex
+    assert valley_between(outer.X, inner.X, 400).z < 1 < C.clear_z < separation(outer, inner).z
+
+
+def test_pieces_merge_into_the_clusters_and_one_population_into_one():
+    core = neighbours_of(X).core_distance
+    found = merge(X, core, cut_again(X, GROUPS, 3, 0))[-1]
+    assert adjusted_rand(found.labels, GROUPS) == 1 and found.weakest > C.clear_z
+    even = rng().random((400, 2))
+    assert merge(even, neighbours_of(even).core_distance, (even[:, 0] * 5).astype(int))[-1].k == 1
+
+
+def test_a_partition_tested_as_it_is_fails_if_it_cuts_a_cluster():
+    core = neighbours_of(X).core_distance
+    assert as_it_is(X, core, GROUPS).k == 3
+    assert as_it_is(X, core, np.where((GROUPS == 0) & (X[:, 0] > 0), 3, GROUPS)) is None
+
+
+# 5. Valleys in doubt
+
+
+def test_the_same_valley_counts_for_less_between_the_ends_of_a_cut_thread():
+    sides = np.repeat([0, 1], 100)
+    thread = np.c_[
+        np.r_[np.linspace(0, 10, 100), np.linspace(10.6, 20, 100)], rng().normal(0, 0.05, 200)
+    ]
+    ends, lumps = groups_of(thread, sides), groups_of(*blobs([(0, 0), (5, 0)], 100))
+    assert end_to_end(ends[0].X, ends[1].X) > 0.95 > end_to_end(lumps[0].X, lumps[1].X)
+    assert weighed(*ends, 2.5) < weighed(*lumps, 2.5)
+
+
+def test_features_do_not_depend_on_units():
+    rows, labels = blobs([(0, 0), (5, 0)], 80)
+    small, large = (features(*groups_of(rows * unit, labels), 2.0) for unit in (1, 1024))
+    np.testing.assert_allclose(small, large, atol=1e-6)
+
+
+# 6. Choosing
+
+
+def test_support_rests_on_the_weakest_valleys_that_connect_all_clusters():
+    z = np.array([[np.inf, 2.7, 40], [2.7, np.inf, 30], [40, 30, np.inf]])
+    valleys = Separated(GROUPS, z, np.zeros((3, 3)), np.ones(3, dtype=bool))
+    np.testing.assert_allclose(valleys.links, [2.7, 30])
+    assert valleys.support(2.7) == pytest.approx(0 + 1, abs=0.001)
+
+
+def test_a_valley_just_over_the_bar_counts_only_in_the_primary_representation():
+    z = np.array([[np.inf, 3.0], [3.0, np.inf]])
+    valleys = Separated(np.minimum(GROUPS, 1), z, np.zeros((2, 2)), np.ones(2, dtype=bool))
+    primary, other = (
+        Candidate(Representation(X, kind), neighbours_of(X), ("kmeans", 2), valleys)
+        for kind in ("prepared", "z-scored")
+    )
+    assert best_of([other]) is None and best_of([other, primary]) is primary
+    assert finer_rival([other], 1) is other
+
+
+def test_the_search_finds_rings_stably_and_nothing_in_noise():
+    best = best_of(searched(RINGS))
+    assert adjusted_rand(best.valleys.labels, RING) == 1 and stability(best, 0, INLINE) > 0.9
+    assert best_of(searched(rng().normal(size=(300, 4)))) is None
+
+
+def test_noise_columns_are_dropped_only_where_the_axes_are_the_tables_to_rescale():
+    rows = np.c_[X, rng(1).normal(0, 6, (150, 12))]
+    best = best_of(searched(rows, "rescalable"))
+    assert (best.representation.kind, best.representation.kept) == ("informative", 2)
+    assert "informative" not in {each.representation.kind for each in searched(rows, "fixed")}
+
+
+# 7. Overlapping groups
+
+
+def test_one_mode_fits_a_normal_or_a_skewed_sample_about_as_well_as_its_own_family():
+    x = stats.zscore(rng().normal(size=2000))
+    assert one_mode(x) == pytest.approx(stats.norm.logpdf(x).sum(), abs=5)
+    skewed = stats.zscore(rng().gamma(3, size=2000))
+    assert one_mode(skewed) > stats.norm.logpdf(skewed).sum() + 100
+
+
+def test_mardias_moments_tell_normal_groups_from_flat_ones():
+    normal, flat = rng().normal(size=(5000, 2)), rng().random((5000, 2))
+    np.testing.assert_allclose(moments([normal]), (1, 0), atol=0.03)
+    assert moments([flat])[0] == pytest.approx((2 * 1.8 + 2) / 8, abs=0.01)
+    assert are_gaussian(*moments([normal]), one_cluster(5000))
+    assert not are_gaussian(*moments([flat]), one_cluster(5000))
+
+
+def test_two_close_gaussians_are_split_and_one_skewed_population_is_not():
+    rows, labels = blobs([(0, 0), (3, 0)], 1000)
+    assert adjusted_rand(split_overlaps(rows, None, 0, INLINE).labels, labels) > 0.65
+    assert split_overlaps(rng().lognormal(0, 0.5, (2000, 2)), None, 0, INLINE).splits == ()
+
+
+# 8. Outliers, and other k
+
+
+def test_distances_to_clusters_are_the_mean_of_the_five_nearest():
+    between = cdist(X, X)
+    np.fill_diagonal(between, np.inf)
+    expected = [np.sort(between[:, c == GROUPS])[:, :5].mean(axis=1) for c in range(3)]
+    np.testing.assert_allclose(distances_to_clusters(X, GROUPS).T, expected, atol=1e-6)
+
+
+def test_a_row_between_two_clusters_is_in_doubt_and_one_far_from_its_own_an_outlier():
+    rows, labels = np.vstack([X, [5, 0], [-12, 0]]), np.r_[GROUPS, 0, 0]
+    assert np.flatnonzero(without_outliers(rows, labels) == NOISE).tolist() == [151]
+    assert own_share(rows, labels)[150] < 0.6 < 0.95 < np.median(own_share(rows, labels))
+
+
+def test_levels_are_nested_and_a_natural_coarser_one_is_named():
+    rows, labels = blobs([(0, 0), (8, 0), (60, 0), (68, 0)], 40)
+    coarser, natural = coarser_levels(rows, labels)
+    assert natural == [2] and adjusted_rand(coarser[2], labels // 2) == 1
+    finer = finer_levels(rows, labels, 6, 0)
+    assert list(finer) == [5, 6]
+    assert np.all(np.count_nonzero(contingency(finer[6], finer[5]), axis=1) == 1)
+
+
+def test_what_it_finds_does_not_depend_on_the_range_of_k():
+    short, long = (valley.valley_merge(Space(X), k_max, 0) for k_max in (2, 12))
+    assert (short.own_k, list(short.ks), list(long.ks)) == (3, [1, 2], list(range(1, 13)))
+    np.testing.assert_array_equal(short.finding.labels, long.labels[3])

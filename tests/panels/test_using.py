@@ -1,0 +1,180 @@
+"""What a user does in the tabs, without a browser."""
+
+import io
+from types import SimpleNamespace
+
+import holoviews as hv
+import numpy as np
+import pandas as pd
+import pytest
+
+from kdash import plots
+from kdash.algorithms.valley.membership import confidence_in
+from kdash.data import Upload
+from kdash.engine.cache import SHARED
+from kdash.export.archive import from_bytes
+from kdash.ui.dashboard import TABS
+from kdash.ui.explorer import _VIEWS
+from kdash.ui.panels.overview import FIGURES
+from tests.panels.opening import cards, opened, press, settled, texts
+from tests.support import b3
+
+X, GROUPS = b3()
+CARDS = sorted({*plots.__all__} - {*FIGURES, "style"})
+TABLE = pd.DataFrame({"id": [f"r{i}" for i in range(150)], "x": X[:, 0], "y": 50 * X[:, 1]})
+
+
+def as_upload(name, table):
+    return Upload(name, table.to_csv(index=False).encode())
+
+
+def comparing(state, *algorithms):
+    tab = opened(state, "Compare", shown=False)
+    tab.entrants.shown = True
+    tab.entrants.choice.value = list(algorithms)
+    tab.shown = True
+    state.jobs.wait()
+    return tab
+
+
+def downloaded(state, label):
+    """The name and content of the file that a button of Take away hands over."""
+    files, handed = opened(state, "Take away").files, []
+    files.saver.hand_over = lambda *file: handed.append(file)
+    files.buttons[label].clicks += 1
+    state.jobs.wait()
+    return handed[0]
+
+
+def test_uploaded_labels_are_matched_by_id_and_leave_the_verdict_alone():
+    state = settled(TABLE)
+    result, tab = state.result, comparing(state, "kmeans")
+    labels = TABLE.assign(ward=np.array(list("abc"))[GROUPS], fine=np.arange(150) // 25)
+    tab.entrants.enter(as_upload("mine.csv", labels.sample(frac=1, random_state=0)))
+    state.jobs.wait()
+    headings, kmeans, same, finer = texts(tab.standings.sheet)
+    assert state.result is result
+    assert same[0] == "ward (mine.csv) ★" and same[1:4] == kmeans[1:4]
+    assert same[headings.index("Match")] == "1.00"
+    assert finer[0] == "fine (mine.csv) (k = 6)" and float(finer[1]) < float(same[1])
+
+    tab.entrants.enter(as_upload("short.csv", labels[["fine"]][:100]))
+    state.jobs.wait()
+    assert "100 values" in tab.entrants.problem.object and len(tab.entrants.chosen) == 3
+    state.load(TABLE[::-1])
+    state.jobs.wait()
+    assert [each.name for each in tab.entrants.chosen] == ["kmeans"]
+
+
+def test_a_pinned_result_stays_as_it_was_while_the_settings_change():
+    state = settled(TABLE, scale="zscore")
+    tab = comparing(state, "ward")
+    press(tab.standings.sheet, "Pin Ward")
+    state.change(scale="none", columns=["y"])
+    state.jobs.wait()
+    facts = {row[0]: row[1:] for row in texts(tab.pinned.sheet)}
+    assert facts["Scaling"] == ["Z-score", "As given"] and facts["Columns"] == ["x and y", "y"]
+    assert facts["Shown"] == ["Ward, k = 3", "Recommended, k = 2"]
+    assert "33.3% are off" in tab.pinned.card.caption
+
+
+def test_a_click_on_the_map_opens_that_curve_with_its_options():
+    state = settled(X, criteria=["silhouette", "mojena"])
+    tab = opened(state, "Evidence")
+    *_, picks = tab.picks.compute(state.partition)
+    tab.criterion.open_line(picks, SimpleNamespace(y=picks.lines[-1].place))
+    state.jobs.wait()
+    assert tab.criterion.criterion == "mojena"
+    tab.criterion.options["mojena"].widgets["mojena_constant"].value = "10"
+    state.jobs.wait()
+    assert state.result.known_score("mojena").pick.k != 3
+
+
+def test_adopting_a_mixture_shows_the_clusters_that_were_drawn():
+    state = settled(X)
+    state.k = 4
+    view = opened(state, "Mixtures").ellipses
+    view.form = "tied"
+    state.jobs.wait()
+    drawn = view.compute(state.partition)
+    view.adopt(drawn.form)
+    state.jobs.wait()
+    assert (state.k, state.algorithm) == (4, "mixture")
+    np.testing.assert_array_equal(state.labels, drawn.labels)
+
+
+@pytest.mark.parametrize("label, read", [("CSV", pd.read_csv), ("Excel", pd.read_excel)])
+def test_the_download_is_what_is_on_screen(label, read):
+    state = settled(as_upload("my <rows>.csv", TABLE))
+    press(comparing(state, "average").standings.sheet, "Show Average linkage")
+    state.k = 4
+    state.jobs.wait()
+    press(opened(state, "Profiles").clusters.sheet, "Name of cluster 1", "North")
+    name, content = downloaded(state, f"Download {label}")
+    table = read(io.BytesIO(content), **({"engine": "calamine"} if label == "Excel" else {}))
+    assert name.startswith("my-rows-clusters.")
+    assert list(table) == [*TABLE, "cluster", "cluster_name", "confidence"]
+    np.testing.assert_array_equal(table["cluster"], state.fits["average"].labels[4])
+    assert (table["cluster_name"] == "North").equals(table["cluster"] == 1)
+    expected = confidence_in(state.result.space, state.labels)
+    np.testing.assert_allclose(table["confidence"], expected, atol=1e-3)
+    assert np.abs(expected - state.result.verdict.row_confidence).max() > 0.1
+
+
+def test_a_download_is_the_upload_with_new_columns_and_says_what_it_guarded():
+    lines = [f"{i:04}\t{x:.2f}\t{y:.2f}\tok".replace(".", ",") for i, (x, y) in enumerate(X)]
+    lines = ["code\tx\ty\tnote", *lines[:-1], lines[-1].replace("ok", "=1+1")]
+    state = settled(Upload("mine.txt", "\n".join(lines).encode()))
+    files, handed = opened(state, "Take away").files, []
+    files.saver.hand_over = lambda *file: handed.extend(file)
+    files.buttons["Download CSV"].clicks += 1
+    state.jobs.wait()
+    name, content = handed
+    assert name == "mine-clusters.tsv"
+    own = [line.rsplit("\t", 2)[0] for line in content.decode().splitlines()]
+    assert own == [line.replace("=", "'=") for line in lines]
+    assert "apostrophe into 1 cell" in files._message.object
+
+
+def test_nothing_can_be_downloaded_while_the_screen_is_catching_up():
+    state = settled(X)
+    buttons = opened(state, "Take away").files.buttons.values()
+    state.algorithm = "pam"
+    assert all(button.disabled for button in buttons)
+    state.jobs.wait()
+    assert not any(button.disabled for button in buttons)
+
+
+def test_no_tab_puts_an_upload_in_the_shared_cache(monkeypatch):
+    state = settled(as_upload("private.csv", TABLE[::3]))
+    shared = []
+    monkeypatch.setattr(SHARED, "put", lambda *entry: shared.append(entry))
+    for title in TABS:
+        opened(state, title).close()
+    assert from_bytes(downloaded(state, "Save result")[1], "it").verdict.answer.k == 3
+    assert shared == []
+
+
+def test_a_closed_tab_stops_and_catches_up_when_reopened():
+    state = settled(X)
+    view = opened(state, "Across k")
+    state.k = 2
+    view.shown = False
+    assert not state.jobs.running(view)
+    view.shown = True
+    state.jobs.wait()
+    assert not view.card.busy and not view.card.message
+
+
+@pytest.mark.parametrize("name", CARDS)
+def test_each_card_stands_alone_and_is_a_holoviews_object(name):
+    table = TABLE.rename(columns={"x": "{x} $$a$$", "y": "<b>{"}).assign(kind=GROUPS.astype(str))
+    state = settled(table, annotation="kind")
+    view = _VIEWS[name](state)
+    view.shown = True
+    state.jobs.wait()
+    (card,) = cards(view).values()
+    assert bool(card.message) == (name in ("side_by_side", "restless_rows"))
+    further = {"curve": ["dunn"], "side_by_side": [state.result]}.get(name, [])
+    figure = hv.render(getattr(plots, name)(state.result, *further), backend="bokeh")
+    assert any(getattr(model, "renderers", None) for model in figure.references())
