@@ -7,6 +7,7 @@ Wherever a function takes lanes after its first argument, a number stands for si
 
 import operator
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from llvmlite import ir
 from numba import types
@@ -33,15 +34,39 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, LANES))
 
 
-def _as_lanes(
-    context: BaseContext, builder: ir.IRBuilder, value: ir.Value, given: types.Type, lanes: Lanes
-) -> ir.Value:
-    if given == lanes:
-        return value
-    blank = context.get_value_type(lanes)(ir.Undefined)
-    number = context.cast(builder, value, given, lanes.dtype)
-    first = builder.insert_element(blank, number, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, blank, ir.VectorType(cgutils.int32_t, LANES)(None))
+class _Call(NamedTuple):
+    """What numba hands to the function that writes an intrinsic's code."""
+
+    context: BaseContext
+    builder: ir.IRBuilder
+    signature: Signature
+    values: Sequence[ir.Value]
+
+    def as_lanes(self, value: ir.Value, given: types.Type, lanes: Lanes) -> ir.Value:
+        if given == lanes:
+            return value
+        blank = self.context.get_value_type(lanes)(ir.Undefined)
+        number = self.context.cast(self.builder, value, given, lanes.dtype)
+        first = self.builder.insert_element(blank, number, cgutils.int32_t(0))
+        everywhere = ir.VectorType(cgutils.int32_t, LANES)(None)
+        return self.builder.shuffle_vector(first, blank, everywhere)
+
+    def address(self) -> ir.Value:
+        """Of the first argument, an array, at the second, a tuple."""
+        context, builder, signature, values = self
+        array_type, index_type = signature.args[:2]
+        array = context.make_array(array_type)(context, builder, values[0])
+        pairs = zip(cgutils.unpack_tuple(builder, values[1]), index_type, strict=True)
+        index = [context.cast(builder, value, given, types.intp) for value, given in pairs]
+        return cgutils.get_item_pointer(context, builder, array_type, array, index)
+
+    def lanes_address(self) -> ir.Value:
+        vector = self.context.get_value_type(Lanes(self.signature.args[0].dtype))
+        return self.builder.bitcast(self.address(), vector.as_pointer())
+
+
+def _written(signature: Signature, write: Callable[[_Call], ir.Value]) -> Intrinsic:
+    return signature, lambda *given: write(_Call(*given))
 
 
 def _lanewise(
@@ -49,95 +74,45 @@ def _lanewise(
 ) -> Intrinsic:
     """The signature and code of `emit(builder, *vectors)`."""
 
-    def generate(
-        context: BaseContext,
-        builder: ir.IRBuilder,
-        signature: Signature,
-        values: Sequence[ir.Value],
-    ) -> ir.Value:
-        pairs = zip(values, given, strict=True)
-        return emit(builder, *(_as_lanes(context, builder, *pair, given[0]) for pair in pairs))
+    def write(call: _Call) -> ir.Value:
+        pairs = zip(call.values, given, strict=True)
+        return emit(call.builder, *(call.as_lanes(value, kind, given[0]) for value, kind in pairs))
 
-    return (returns or given[0])(*given), generate
-
-
-def _address(
-    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Value]
-) -> ir.Value:
-    array_type, index_type = signature.args[:2]
-    array = context.make_array(array_type)(context, builder, values[0])
-    index = [
-        context.cast(builder, value, given, types.intp)
-        for value, given in zip(cgutils.unpack_tuple(builder, values[1]), index_type, strict=True)
-    ]
-    return cgutils.get_item_pointer(context, builder, array_type, array, index)
-
-
-def _lanes_address(
-    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Value]
-) -> ir.Value:
-    vector = context.get_value_type(Lanes(signature.args[0].dtype))
-    return builder.bitcast(_address(context, builder, signature, values), vector.as_pointer())
+    return _written((returns or given[0])(*given), write)
 
 
 @intrinsic
 def load(typing: object, array: types.Type, index: types.Type) -> Intrinsic:
     """The sixteen values of a C-ordered array that start at the index, a tuple."""
-
-    def generate(
-        context: BaseContext,
-        builder: ir.IRBuilder,
-        signature: Signature,
-        values: Sequence[ir.Value],
-    ) -> ir.Value:
-        return builder.load(_lanes_address(context, builder, signature, values), align=1)
-
-    return Lanes(array.dtype)(array, index), generate
+    signature = Lanes(array.dtype)(array, index)
+    return _written(signature, lambda call: call.builder.load(call.lanes_address(), align=1))
 
 
 @intrinsic
 def spread(typing: object, array: types.Type, index: types.Type) -> Intrinsic:
     """Sixteen copies of `array[index]`, without the cost of allowing negative indices."""
+    lanes = Lanes(array.dtype)
 
-    def generate(
-        context: BaseContext,
-        builder: ir.IRBuilder,
-        signature: Signature,
-        values: Sequence[ir.Value],
-    ) -> ir.Value:
-        number = builder.load(_address(context, builder, signature, values))
-        return _as_lanes(context, builder, number, array.dtype, signature.return_type)
+    def write(call: _Call) -> ir.Value:
+        return call.as_lanes(call.builder.load(call.address()), array.dtype, lanes)
 
-    return Lanes(array.dtype)(array, index), generate
+    return _written(lanes(array, index), write)
 
 
 @intrinsic
 def store(typing: object, array: types.Type, index: types.Type, value: types.Type) -> Intrinsic:
-    def generate(
-        context: BaseContext,
-        builder: ir.IRBuilder,
-        signature: Signature,
-        values: Sequence[ir.Value],
-    ) -> None:
-        vector = _as_lanes(context, builder, values[2], value, Lanes(array.dtype))
-        builder.store(vector, _lanes_address(context, builder, signature, values), align=1)
+    def write(call: _Call) -> None:
+        vector = call.as_lanes(call.values[2], value, Lanes(array.dtype))
+        call.builder.store(vector, call.lanes_address(), align=1)
 
-    return types.none(array, index, value), generate
+    return _written(types.none(array, index, value), write)
 
 
 @intrinsic
 def filled(typing: object, array: types.Type, number: types.Type) -> Intrinsic:
     """Sixteen copies of the number, in the precision of the array."""
-
-    def generate(
-        context: BaseContext,
-        builder: ir.IRBuilder,
-        signature: Signature,
-        values: Sequence[ir.Value],
-    ) -> ir.Value:
-        return _as_lanes(context, builder, values[1], number, signature.return_type)
-
-    return Lanes(array.dtype)(array, number), generate
+    lanes = Lanes(array.dtype)
+    return _written(lanes(array, number), lambda call: call.as_lanes(call.values[1], number, lanes))
 
 
 def _define_arithmetic(symbol: Callable[..., object], instruction: str) -> None:
@@ -191,15 +166,7 @@ def less_bits(typing: object, a: types.Type, b: types.Type) -> Intrinsic:
 
 @intrinsic
 def lowest_bit(typing: object, bits: types.Type) -> Intrinsic:
-    def generate(
-        context: BaseContext,
-        builder: ir.IRBuilder,
-        signature: Signature,
-        values: Sequence[ir.Value],
-    ) -> ir.Value:
-        return builder.cttz(values[0], cgutils.true_bit)
-
-    return bits(bits), generate
+    return _written(bits(bits), lambda call: call.builder.cttz(call.values[0], cgutils.true_bit))
 
 
 @intrinsic
