@@ -48,3 +48,11 @@ def test_the_tables_of_methods_and_options_are_current():
 def test_links_resolve(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_source_files_that_are_named_exist(page):
+    folders = ("kdash", "tests", "apps", "docs", "benchmarks")
+    files = [path for folder in folders for path in (ROOT / folder).rglob("*.py*")]
+    named = re.findall(r"`([\w/]+\.pyi?)`", page.read_text(encoding="utf-8"))
+    assert [name for name in named if not any(path.match(name) for path in files)] == []

@@ -9,13 +9,7 @@ import pandas as pd
 
 from kdash.algorithms.choice import resolve_algorithms
 from kdash.core.algorithm import Algorithm
-from kdash.core.labels import (
-    MEASURES,
-    adjusted_rand,
-    cluster_sizes,
-    error_rate,
-    present,
-)
+from kdash.core.labels import MEASURES, adjusted_rand, cluster_sizes, error_rate, present
 from kdash.core.options import OPTIONS
 from kdash.core.records import NOISE
 from kdash.core.registry import CRITERIA

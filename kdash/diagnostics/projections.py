@@ -133,10 +133,7 @@ def own_columns(analysis: Analysis) -> list[Hashable] | None:
 
 
 def project(
-    analysis: Analysis,
-    projection: str,
-    labels: np.ndarray,
-    columns: tuple[Hashable, ...] = (),
+    analysis: Analysis, projection: str, labels: np.ndarray, columns: tuple[Hashable, ...] = ()
 ) -> Points:
     """One of PROJECTIONS. `labels` are the clusters to separate, and to keep when thinning."""
     space, tasks, note = analysis.space, analysis.tasks, ""

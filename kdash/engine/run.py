@@ -109,19 +109,15 @@ def _conclude(analysis: Analysis, verdict: Verdict) -> Analysis:
         name: replace(fit, labels=chained(fit.labels, verdict.partitions))
         for name, fit in analysis.fits.items()
     }
-    verdict, sample, placement = (
-        _with_caveat(verdict, analysis.dataset.caveat),
-        analysis.sample,
-        None,
-    )
+    verdict = _with_caveat(verdict, analysis.dataset.caveat)
+    sample, placement = analysis.sample, None
     if analysis.is_sampled and verdict.strategy == "valley_merge":
         X = analysis.dataset.space.X
         placement = place(X, analysis.space.X, sample.nearest, verdict, analysis.tasks)
         placement.nearest[sample.rows] = np.arange(len(sample.rows))
     analysis = replace(analysis, fits=fits, decided=verdict, placement=placement)
-    return replace(
-        analysis, decided=replace(verdict, notes=verdict.notes + _outlier_notes(analysis))
-    )
+    notes = verdict.notes + _outlier_notes(analysis)
+    return replace(analysis, decided=replace(verdict, notes=notes))
 
 
 def _with_caveat(verdict: Verdict, caveat: str) -> Verdict:

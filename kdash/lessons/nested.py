@@ -105,6 +105,5 @@ class ThreeOrNine(Lesson[Levels]):
         for name, curve in self._curves.items():
             curve.show(trace(scene.scores[name]))
             curve.focus(scene.k)
-            self._cards[
-                name
-            ].title = f"{CRITERIA[name].label} says {scene.picks[name] or 'nothing'}"
+            pick = scene.picks[name] or "nothing"
+            self._cards[name].title = f"{CRITERIA[name].label} says {pick}"

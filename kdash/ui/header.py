@@ -88,11 +88,7 @@ class VerdictView(View):
         for answer in (best, *result.verdict.alternatives):
             label = _label(answer, best)
             button = pmui.Chip(
-                label=label,
-                size="small",
-                color="primary",
-                sx={"lineHeight": 1},
-                margin=(3, 0),
+                label=label, size="small", color="primary", sx={"lineHeight": 1}, margin=(3, 0)
             )
             button.on_click(partial(self._choose, answer))
             self._answers.append((answer, button))

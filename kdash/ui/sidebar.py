@@ -76,10 +76,6 @@ class Sidebar(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         options = Folded(state, "Method options", lambda: Controls(state, method_options(), False))
-        sections = [
-            DataChooser(state),
-            Controls(state, options_named(*SIDEBAR)),
-            options,
-        ]
+        sections = [DataChooser(state), Controls(state, options_named(*SIDEBAR)), options]
         layouts = [self.part(section).layout for section in sections]
         self.layout = pn.Column(*layouts, sizing_mode="stretch_width", margin=(6, 14))

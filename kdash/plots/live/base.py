@@ -94,10 +94,15 @@ def on_gesture(plot: Plot, tool: models.Tool, selected: Callable[[dict[str, Any]
     )
 
 
-def on_stretch(plot: Plot, axis: str, between: Callable[[float, float], None]) -> None:
-    """Dragging marks a stretch of the axis "x" or "y"."""
-    tool = models.BoxSelectTool(dimensions={"x": "width", "y": "height"}[axis])
-    on_gesture(plot, tool, lambda box: between(*sorted([box[f"{axis}0"], box[f"{axis}1"]])))
+def select_stretch(
+    plot: Plot, axis: str, rows: Callable[[float, float], np.ndarray], on_select: OnRows | None
+) -> None:
+    """Dragging selects the rows in a stretch of the axis "x" or "y", and a click selects none."""
+    if on_select is not None:
+        tool = models.BoxSelectTool(dimensions={"x": "width", "y": "height"}[axis])
+        ends = f"{axis}0", f"{axis}1"
+        on_gesture(plot, tool, lambda box: on_select(rows(*sorted(box[end] for end in ends))))
+        plot.on_event("tap", lambda event: on_select(NO_ROWS))
 
 
 class Strip:

@@ -101,9 +101,7 @@ class HistogramFigure:
         self.figure = plot = base.canvas(height, y_axis_label="Rows")
         plot.quad(fill_color="colour", line_color=None, source=self._bars)
         plot.vspan(line_color=theme.LINE, line_dash="dashed", source=self._boundaries)
-        if on_select is not None:
-            base.on_stretch(plot, "x", lambda low, high: on_select(self.bins.between(low, high)))
-            plot.on_event("tap", lambda event: on_select(base.NO_ROWS))
+        base.select_stretch(plot, "x", lambda low, high: self.bins.between(low, high), on_select)
 
     def show(self, bins: Histogram) -> None:
         self.bins = bins

@@ -41,9 +41,7 @@ class SilhouetteFigure:
         number = {"text_font_size": "10px", "text_color": theme.LINE, "anchor": "center_right"}
         plot.text(1.03, "y", **number, source=self._numbers)
         base.lift(*plot.renderers)
-        if on_select is not None:
-            base.on_stretch(plot, "y", lambda low, high: on_select(self.blades.between(low, high)))
-            plot.on_event("tap", lambda event: on_select(base.NO_ROWS))
+        base.select_stretch(plot, "y", lambda low, high: self.blades.between(low, high), on_select)
 
     def show(
         self, blades: Blades, labels: np.ndarray, selection: np.ndarray = base.NO_ROWS
@@ -159,9 +157,7 @@ class ConsensusFigure:
         shades = models.LinearColorMapper(theme.heat_palette(), low=0, high=255)
         plot.image("image", 0, 0, "n", "n", color_mapper=shades, source=self._image)
         self._strip = Strip(plot)
-        if on_select is not None:
-            base.on_stretch(plot, "x", lambda low, high: on_select(self.heatmap.between(low, high)))
-            plot.on_event("tap", lambda event: on_select(base.NO_ROWS))
+        base.select_stretch(plot, "x", lambda low, high: self.heatmap.between(low, high), on_select)
 
         beside = base.canvas(
             height,

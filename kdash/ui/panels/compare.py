@@ -332,8 +332,7 @@ class ClassesView(Panel[_Classes]):
         ]
         sheet = Sheet().show([CRITERIA[index].label for index in indices], [cells])
         self.card.caption = sentences(
-            "Rows without a class or a cluster are not scored.",
-            self.analysis.sample_note(),
+            "Rows without a class or a cluster are not scored.", self.analysis.sample_note()
         )
         self.put(column(self.figure(draw_grid(grid, "", self.state.names)), sheet, gap=0))
 
