@@ -113,6 +113,7 @@ class Visitor:
         """Pick an option of the drop-down with this label."""
         self.page.get_by_role("combobox", name=label).first.click()
         self.page.locator("li:visible").get_by_text(option, exact=True).click()  # roles differ
+        expect(self.page.locator(".MuiMenu-root:visible")).to_have_count(0)  # it catches clicks
 
     def upload(self, name, content):
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
