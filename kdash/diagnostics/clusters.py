@@ -72,7 +72,7 @@ class Heatmaps:
     note: str
 
     def summary(self, k: int) -> str:
-        return f"{self.pac.at(k):.0%} of pairs are ambiguous (PAC). {self.note}".strip()
+        return sentences(f"{self.pac.at(k):.0%} of pairs are ambiguous (PAC).", self.note)
 
 
 def silhouette(

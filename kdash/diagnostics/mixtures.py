@@ -10,6 +10,7 @@ from kdash.algorithms.mixture_model import Mixture
 from kdash.core.algorithm import ALGORITHMS
 from kdash.core.labels import contingency
 from kdash.core.registry import CRITERIA
+from kdash.core.text import sentences
 from kdash.diagnostics.algorithms import Contender, Race, contender, race
 from kdash.diagnostics.projections import Histogram, Points, own_columns, picture, project
 from kdash.diagnostics.tables import noted
@@ -98,8 +99,8 @@ def mixture_components(analysis: Analysis, k: int | None, form: str | None = Non
     host = under(analysis, form)
     fit = host.fit("mixture")
     if k not in fit.labels:
-        why = fit.holes.get(k, "")
-        raise NotApplicable(f"There is no {FORMS[form].lower()} mixture at k = {k}. {why}".strip())
+        missing = f"There is no {FORMS[form].lower()} mixture at k = {k}."
+        raise NotApplicable(sentences(missing, fit.holes.get(k, "")))
     model, labels, X = fit.models[k], fit.labels[k], analysis.space.X
     numbers = contingency(host.sweep("mixture").fit.labels[k], labels).argmax(axis=1)
     shown, loadings, offset = _linear_picture(analysis, labels)

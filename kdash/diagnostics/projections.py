@@ -11,6 +11,7 @@ from kdash.core.keys import generator
 from kdash.core.pca import principal_scores
 from kdash.core.records import NOISE
 from kdash.core.space import Space
+from kdash.core.text import sentences
 from kdash.diagnostics.tables import per_row
 from kdash.engine.analysis import Analysis, ResultLike
 from kdash.engine.partition import Partition
@@ -161,7 +162,7 @@ def project(
     if not len(placed):
         raise NotApplicable("No row has a value in both columns.")
     drawn = placed[thinned(labels[placed], MAX_POINTS)]
-    return Points(xy, drawn, axes, f"{analysis.sample_note(len(drawn))} {note}".strip())
+    return Points(xy, drawn, axes, sentences(analysis.sample_note(len(drawn)), note))
 
 
 def _components(space: Space) -> tuple[np.ndarray, np.ndarray]:

@@ -76,6 +76,11 @@ class Partition:
         return self._spread(self.placement.labels(self.labels), NOISE)
 
     @property
+    def outliers(self) -> int:
+        """How many usable rows of the whole table are in no cluster."""
+        return int(np.sum(self.on_table[self.analysis.dataset.rows] == NOISE))
+
+    @property
     def confidence(self) -> np.ndarray:
         """How surely each studied row belongs to its cluster."""
         analysis, verdict = self.analysis, self.analysis.verdict

@@ -9,6 +9,7 @@ from kdash.core.records import NOISE, Curve, Fit, Pick, Score
 from kdash.core.registry import CRITERIA, Criterion
 from kdash.core.space import Space
 from kdash.core.study import Spec, Sweep
+from kdash.core.text import sentences
 from kdash.errors import Cancelled, DataError, NotApplicable
 
 DEFAULT_CRITERIA = (
@@ -104,9 +105,9 @@ def abstention(error: Exception) -> Pick:
 
 
 def _with_caveats(pick: Pick, curve: Curve, sweep: Sweep) -> Pick:
-    sentences = [pick.reason, curve.note]
+    said = [pick.reason, curve.note]
     if pick.k == sweep.study.k_max < sweep.space.distinct:
-        sentences.append("That is the end of the range, so a larger k may do better.")
+        said.append("That is the end of the range, so a larger k may do better.")
     if pick.k in sweep.fit.labels and (noise := np.mean(sweep.fit.labels[pick.k] == NOISE)):
-        sentences.append(f"{noise:.1%} of the rows are noise and were not scored.")
-    return replace(pick, reason=" ".join(filter(None, sentences)))
+        said.append(f"{noise:.1%} of the rows are noise and were not scored.")
+    return replace(pick, reason=sentences(*said))

@@ -10,7 +10,7 @@ import numpy as np
 from kdash.core.algorithm import Algorithm
 from kdash.core.labels import chained
 from kdash.core.options import MAX_K
-from kdash.core.records import NOISE, Fit, Pick, Score, Tasks
+from kdash.core.records import Fit, Pick, Score, Tasks
 from kdash.core.study import Spec, Sweep
 from kdash.core.text import counted
 from kdash.data import Dataset
@@ -131,7 +131,7 @@ def _with_caveat(verdict: Verdict, caveat: str) -> Verdict:
 def _outlier_notes(analysis: Analysis) -> tuple[str, ...]:
     """Counted over the whole table, whatever was sampled."""
     answer = Partition.of(analysis)
-    if outliers := int(np.sum(answer.on_table[analysis.dataset.rows] == NOISE)):
+    if outliers := answer.outliers:
         return (f"Set apart as outliers, with the label -1: {counted(outliers, 'row')}.",)
     if analysis.verdict.far is None:
         return ()

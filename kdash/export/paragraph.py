@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from kdash import __version__
 from kdash.core.algorithm import ALGORITHMS
 from kdash.core.labels import cluster_sizes
 from kdash.core.options import ColumnOptions, ReadingOptions
-from kdash.core.records import NOISE
 from kdash.core.registry import CRITERIA
 from kdash.core.text import counted, listed, named, sentences, without_cells
 from kdash.engine.analysis import Analysis
@@ -142,7 +140,7 @@ def _outcome(shown: Partition) -> Iterator[str]:
             "At any k but the one that it settles on, it gives a runner-up if it has one, and "
             "otherwise joins its clusters by average linkage or splits them by k-means."
         )
-    if outliers := int(np.sum(shown.on_table[analysis.dataset.rows] == NOISE)):
+    if outliers := shown.outliers:
         yield f"We set {counted(outliers, 'row')} apart as outlying."
 
 

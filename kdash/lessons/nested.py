@@ -10,6 +10,7 @@ from panel.viewable import Viewable
 from kdash.core.labels import chained
 from kdash.core.records import Score
 from kdash.core.registry import CRITERIA
+from kdash.core.text import sentences
 from kdash.datasets import nested
 from kdash.diagnostics.criteria import trace
 from kdash.engine.analysis import Analysis
@@ -49,7 +50,7 @@ class Levels:
         else:
             headline = "No criterion picks either level."
         verdict = "" if self.result is None else shared.verdict_in_words(self.result)
-        return f"{headline} {shared.picks_in_words(self.picks)} {verdict}".strip()
+        return sentences(headline, shared.picks_in_words(self.picks), verdict)
 
 
 def scene(tasks: Runner, ratio: float, overlap: float, k: int) -> Iterator[Levels]:

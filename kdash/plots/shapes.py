@@ -7,6 +7,7 @@ from scipy.cluster.hierarchy import leaves_list
 
 from kdash.core.labels import count_clusters
 from kdash.core.records import NOISE
+from kdash.core.text import sentences
 from kdash.diagnostics.clusters import Dendrogram, Widths
 
 _MAX_STEPS = 400
@@ -128,7 +129,7 @@ def outline(
         x[parents[right]] = (x[right - 1] + x[right]) / 2
     heights = linkage[:, 2]
     if limit < n - 1:
-        note = f"Top {limit} merges. {note}".strip()
+        note = sentences(f"Top {limit} merges.", note)
     return Tree(
         leaves_list(linkage),
         starts,

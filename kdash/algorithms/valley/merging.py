@@ -79,7 +79,7 @@ class Pieces:
         return self.opinions[pair]
 
     def join_below(self, bar: float, evidence: Evidence) -> None:
-        """Join the least separated pair until all core the bar, looking at neighbours first."""
+        """Join the least separated pair until all reach the bar, looking at neighbours first."""
         self._join_among(self.neighbouring(), bar, evidence)
         while self._join_among(list(combinations(self.groups, 2)), bar, evidence):
             pass
