@@ -9,6 +9,7 @@ A set is solved if k is that of a reference and the labels agree with it (adjust
 
 import argparse
 import time
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +19,9 @@ from sklearn.cluster import HDBSCAN
 from sklearn.metrics import adjusted_rand_score
 
 import kdash
-from benchmarks.known_groups import generated
+from benchmarks.known_groups import generated, touching
 from benchmarks.speed.measuring import table
-from kdash.engine.analysis import analysis_of
+from kdash.data import DataOptions, prepare
 
 K_MAX = 25
 SOLVED = 0.7
@@ -42,14 +43,9 @@ def _criterion(name):
     return lambda X: (_kdash(X, criteria=name)[0], None)
 
 
-def _bic(X):
-    covariance = "full" if X.shape[1] < min(len(X), 100) else "diag"
-    return _kdash(X, criteria="bic", covariance=covariance)[0], None
-
-
 def _hdbscan(X):
-    prepared = analysis_of(kdash.analyze(X, criteria="elbow", k_max=2, n_jobs=1)).space.X
-    labels = HDBSCAN(min_cluster_size=15, copy=True).fit_predict(prepared)
+    prepared, labels = prepare(X, DataOptions()), np.full(len(X), -1)
+    labels[prepared.rows] = HDBSCAN(min_cluster_size=15, copy=True).fit_predict(prepared.space.X)
     return np.zeros_like(labels) if labels.max() < 1 else labels, None
 
 
@@ -60,7 +56,7 @@ METHODS = {
     "Calinski-Harabasz": _criterion("calinski_harabasz"),
     "Silhouette": _criterion("silhouette"),
     "Gap": _criterion("gap"),
-    "Mixture BIC": _bic,
+    "Mixture BIC": _criterion("bic"),
     "HDBSCAN": _hdbscan,
 }
 
@@ -81,9 +77,10 @@ def judge(method, group, name, X, references):
 
 def by_method(outcomes):
     for method, rows in outcomes.groupby("method", sort=False):
-        groups = [*rows.groupby("group", sort=False), ("All", rows)]
+        clustered = rows[rows.true_k > 1]
+        groups = [*rows.groupby("group", sort=False), ("With clusters", clustered), ("All", rows)]
         solved = {f"{name} ({len(sets)})": sets.solved.sum() for name, sets in groups}
-        yield {"Sets solved": method, **solved, "Mean adjusted Rand": f"{rows.rand.mean():.3f}"}
+        yield {"Sets solved": method, **solved}
 
 
 def by_confidence(outcomes):
@@ -103,7 +100,10 @@ def main():
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--out", help="a CSV file for the outcome on every set")
     options = parser.parse_args()
-    sets = in_folder(options.folder) if options.folder else generated(options.draws, options.seed)
+    drawn = chain(
+        generated(options.draws, options.seed), touching(20 * options.draws, options.seed)
+    )
+    sets = in_folder(options.folder) if options.folder else drawn
     methods = ["kdash"] if options.no_peers else list(METHODS)
     wanted = (each for each in sets if options.groups is None or each[0] in options.groups)
     jobs = (delayed(judge)(method, *each) for each in wanted for method in methods)

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
 from kdash.core.keys import generator
+from kdash.datasets import make_clusters
 
 
 def _stack(groups):
@@ -295,3 +296,14 @@ def generated(draws, seed=0):
                 X, labels = family(rng)
                 order = rng.permutation(len(X))
                 yield group, f"{name}_{draw}", X[order].astype(float), [labels[order]]
+
+
+def touching(count, seed=0):
+    """Like `generated`: two to eight round clusters that overlap by 2 to 5%, in small tables."""
+    rng = np.random.default_rng([seed, count])
+    for i in range(count):
+        n, k, p = (int(rng.integers(low, high + 1)) for low, high in ((150, 500), (2, 8), (2, 10)))
+        X, labels = make_clusters(
+            n, k, p, overlap=rng.uniform(0.02, 0.05), seed=int(rng.integers(2**31))
+        )
+        yield "touching", f"touching_{i}", X, [labels]

@@ -56,7 +56,7 @@ def analyze(data: Data, **options: Unpack[Options]) -> Result:
     Returns
     -------
     Result
-        The number of clusters, each row's label, the confidence, and the reasons.
+        The number of clusters, how distinct they are, each row's label, and the reasons.
 
     Raises
     ------

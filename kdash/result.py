@@ -17,7 +17,7 @@ from kdash.engine.partition import Partition
 from kdash.errors import DataError, NotApplicable, unknown_name
 from kdash.export.archive import to_bytes
 from kdash.export.summary import display_html
-from kdash.verdict.records import Confidence
+from kdash.verdict.records import Confidence, Structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +46,15 @@ class Result:
     def k(self) -> int:
         """The number of clusters; 1 means no distinct clusters."""
         return self._analysis.verdict.answer.k
+
+    @property
+    def structure(self) -> Structure:
+        """What was found: "distinct" clusters, "overlapping" groups, or "none".
+
+        It is "undecided" if the criteria that were asked for all abstained. The labels are then
+        those of a convenient split.
+        """
+        return self._analysis.verdict.structure
 
     @property
     def confidence(self) -> Confidence:

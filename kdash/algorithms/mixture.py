@@ -1,13 +1,17 @@
 """Gaussian mixtures at every k, each the best of several starts."""
 
+from contextlib import suppress
+from dataclasses import replace
+
 import numpy as np
 
 from kdash.algorithms.kmeans import kmeans
-from kdash.algorithms.mixture_model import Frame, Mixture, frame_of, indicators, run_em
+from kdash.algorithms.mixture_model import FORMS, Frame, Mixture, frame_of, indicators, run_em
 from kdash.core.options import options_named
 from kdash.core.records import Fit
 from kdash.core.registry import algorithm
 from kdash.core.space import Space
+from kdash.errors import NotApplicable
 
 # Starts are ranked after a short run, and only the best is finished (Biernacki et al. 2003).
 _TRIAL_STEPS = 10
@@ -15,14 +19,30 @@ _TRIAL_STEPS = 10
 
 @algorithm(
     label="Gaussian mixture",
-    summary="Fits k normal components by EM and gives each row to its likeliest one.",
+    summary="Fits k normal components by EM and gives each row to its likeliest one. By default "
+    "the form of their covariances is the one that reaches the lowest BIC.",
     cite="Dempster, Laird & Rubin (1977)",
     misleads="Components are not always clusters: one skewed or flat group takes several.",
     checked="R mclust",
     gives="likelihood",
     options=options_named("covariance"),
 )
-def mixture(space: Space, k_max: int, seed: int, *, covariance: str = "full") -> Fit:
+def mixture(space: Space, k_max: int, seed: int, *, covariance: str = "auto") -> Fit:
+    if covariance != "auto":
+        return _in_form(space, k_max, seed, covariance)
+    fits = []
+    for form in FORMS:
+        with suppress(NotApplicable):  # the first two do not, in a wide table
+            fits.append(_in_form(space, k_max, seed, form))
+    # Some forms drop redundant columns, and likelihoods in different dimensions do not rank.
+    fits = [fit for fit in fits if fit.models] or [_in_form(space, k_max, seed, "spherical")]
+    alike = [f for f in fits if f.models[1].frame.dimensions == fits[0].models[1].frame.dimensions]
+    best = min(alike, key=lambda fit: min(model.bic for model in fit.models.values()))
+    note = f"BIC chose the covariance {best.models[1].frame.form!r}."
+    return replace(best, notes=(note, *best.notes))
+
+
+def _in_form(space: Space, k_max: int, seed: int, covariance: str) -> Fit:
     frame = frame_of(space.X, covariance)
     data = frame.enter(space.X)
     k_most = min(k_max, space.n // frame.least_rows)

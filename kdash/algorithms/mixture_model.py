@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import entr
 
 from kdash.errors import NotApplicable
 from kdash.kernels import em
@@ -129,9 +128,6 @@ class Mixture:
     def score(self, X: np.ndarray) -> float:
         """The mean log-density of any rows."""
         return self._expect(X)[1] / len(X) - self.frame.log_volume
-
-    def entropy(self, X: np.ndarray) -> float:
-        return float(entr(self.responsibilities(X)).sum())
 
     def draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
         """n new rows from the model."""

@@ -18,6 +18,7 @@ from kdash.diagnostics.tables import pick_table
 from kdash.engine.analysis import analysis_of
 from kdash.errors import unknown_name
 from kdash.result import Result
+from kdash.verdict.wording import same_groups
 
 _CONFIDENCE_STYLES = {"high": "green", "medium": "yellow", "low": "red"}
 
@@ -27,6 +28,7 @@ def as_document(result: Result, changes: list[str]) -> dict[str, object]:
     analysis, (sizes, unassigned) = analysis_of(result), _sizes(result)
     document: dict[str, object] = {
         "k": int(result.k),
+        "structure": result.structure,
         "at_least": bool(analysis.verdict.at_least),
         "confidence": result.confidence,
         "reason": result.reason,
@@ -96,12 +98,17 @@ def _picks(result: Result) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
     for heading in ("Criterion", "Algorithm", "k", "Why"):
         table.add_column(heading, justify="right" if heading == "k" else "left", overflow="fold")
-    for score in analysis_of(result).scores:
+    analysis = analysis_of(result)
+    labels = analysis.verdict.answer.labels
+    for score in analysis.scores:
         k = score.pick.k
         table.add_row(
             plain(CRITERIA[score.criterion].label),
             plain(score.algorithm),
-            plain("-" if k is None else k, "bold green" if k == result.k else ""),
+            plain(
+                "-" if k is None else k,
+                "bold green" if same_groups(score, labels, analysis.fits) else "",
+            ),
             plain(score.pick.reason, "dim" if k is None else ""),
         )
     return table

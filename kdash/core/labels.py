@@ -12,6 +12,8 @@ from scipy.optimize import linear_sum_assignment
 
 from kdash.core.records import NOISE
 
+Counts = float | np.ndarray
+
 
 def count_clusters(labels: np.ndarray) -> int:
     """The k of labels numbered from 0."""
@@ -94,9 +96,13 @@ def rand(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
-    both, p, q, total = _pair_counts(first, second)
-    room = (p + q) * total - 2 * p * q
-    return 2 * (both * total - p * q) / room if room else 1.0
+    return float(adjusted(*map(float, _pair_counts(first, second))))
+
+
+def adjusted(both: Counts, p: Counts, q: Counts, total: float) -> np.ndarray:
+    """The adjusted Rand index from counts of pairs, for one pair of partitions or for many."""
+    room = p * (total - q) + q * (total - p)
+    return np.where(room, 2 * (both * total - p * q) / np.where(room, room, 1), 1.0)
 
 
 def jaccard(first: np.ndarray, second: np.ndarray) -> float:

@@ -117,12 +117,14 @@ class PreparationOptions(TypedDict, total=False):
     missing: Annotated[str, Option(
         "fill", "Missing cells", "What to do with rows that have empty cells.",
         {"fill": "Fill from similar rows", "drop": "Leave incomplete rows out"})]
-    log: Annotated[bool, Option(
-        False, "Take logarithms", "Take logarithms before scaling.", entry="switch")]
+    log: Annotated[bool | None, Option(
+        None, "Take logarithms",
+        "Take logarithms before scaling. By default, only of a wide table of intensities.",
+        entry="switch")]
     scale: Annotated[str, Option(
         "auto", "Scaling", "How to scale the columns.",
         {"auto": "Automatic", "none": "As given", "zscore": "Z-score", "range": "Range (0 to 1)",
-         "robust": "Robust (median and IQR)"})]
+         "robust": "Robust (median and IQR)", "power": "Power transform, then z-score"})]
     metric: Annotated[str, Option(
         "auto", "Distance", "The distance between rows.",
         {"auto": "Automatic", "euclidean": "Euclidean", "manhattan": "Manhattan",
@@ -142,7 +144,8 @@ class SearchOptions(TypedDict, total=False):
     algorithms: Annotated[object, Option(
         None, "Algorithms",
         "Names; in Python also estimators, functions of (X, k) and ready labels. The answer is one "
-        "of their partitions. By default, valley_merge finds it.", entry="names")]
+        "of their partitions. By default valley_merge and ensemble are weighed, or for a table of "
+        "categories latent_class decides.", entry="names")]
     criteria: Annotated[str | Iterable[str] | None, Option(
         None, "Criteria", "Names, or 'all'. The answer then rests on their picks alone.",
         entry="names")]
@@ -155,7 +158,8 @@ class SearchOptions(TypedDict, total=False):
     min_size: Annotated[float | None, Option(
         None, "Smallest cluster", "The fewest rows that count as a cluster.", bounds=(1, inf))]
     references: Annotated[int, Option(
-        20, "References", "Data sets without clusters, for the gap statistic and other null tests.",
+        20, "References", "Data sets without clusters, for the gap statistic and other null tests. "
+        "With over 50 columns and no criteria named, the gap uses 5.",
         bounds=(2, 10_000))]
     resamples: Annotated[int, Option(
         50, "Resamples", "Resamples for consensus and stability.", bounds=(2, 10_000))]
@@ -183,9 +187,10 @@ class MethodOptions(TypedDict, total=False):
         3.0, "Mojena's constant",
         "Merges this many standard deviations above the mean height are undone.", bounds=(0, 10))]
     covariance: Annotated[str, Option(
-        "full", "Covariance",
+        "auto", "Covariance",
         "Each mixture component has its own ellipsoid (full), a shared one (tied), one along the "
-        "columns (diag) or a ball (spherical).", _plain("full", "tied", "diag", "spherical"))]
+        "columns (diag) or a ball (spherical). By default BIC chooses.",
+        _plain("auto", "full", "tied", "diag", "spherical"))]
     prediction_cutoff: Annotated[float, Option(
         0.8, "Prediction strength cutoff",
         "The prediction strength that a k must exceed; the paper suggests 0.8 to 0.9.",

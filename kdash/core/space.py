@@ -30,7 +30,10 @@ class Space:
     metric: str = "euclidean"
     source: np.ndarray | None = None
     axes: Axes = "fixed"
-    spreads: np.ndarray | float = 1.0  # what the table's columns were divided by
+    # Where the axes are the table's: the column behind each, if a category takes several, and
+    # the cells that were missing, if any were.
+    owners: np.ndarray | None = None
+    filled: np.ndarray | None = None
 
     @property
     def n(self) -> int:
@@ -46,7 +49,14 @@ class Space:
 
     @cached_property
     def key(self) -> str:
-        return content_key(self.X, self.metric, self.source, self.axes, self.spreads)
+        described = self.axes, self.owners, self.filled
+        return content_key(self.X, self.metric, self.source, *described)
+
+    @property
+    def columns(self) -> list[np.ndarray]:
+        """The axes of each of the table's columns."""
+        owners = np.arange(self.p) if self.owners is None else self.owners
+        return np.split(np.arange(self.p), np.flatnonzero(np.diff(owners)) + 1)
 
     @cached_property
     def distinct(self) -> int:
@@ -57,11 +67,14 @@ class Space:
 
     def take(self, rows: np.ndarray) -> "Space":
         """The space of the rows at these positions."""
+        taken = replace(
+            self, X=self.X[rows], filled=None if self.filled is None else self.filled[rows]
+        )
         if self.source is None:
-            return replace(self, X=self.X[rows])
+            return taken
         square = self.metric == "precomputed"
         source = self.source[np.ix_(rows, rows)] if square else self.source[rows]
-        return replace(self, X=self.X[rows], source=source)
+        return replace(taken, source=source)
 
     def distances(self, rows: np.ndarray | None = None, to: np.ndarray | None = None) -> np.ndarray:
         """True dissimilarities between two sets of row positions; by default all n × n."""

@@ -14,6 +14,8 @@ from kdash.core.options import MAX_K, OPTIONS, SearchOptions, check_whole
 from kdash.core.records import Fit, Tasks
 from kdash.core.space import Space
 
+_WIDE, _FEW_REFERENCES = 50, 5
+
 
 @dataclass(frozen=True, eq=False)
 class Spec:
@@ -60,7 +62,7 @@ class Study:
     annotations: pd.DataFrame | None = None
     sampled_share: float = 1.0  # of the table's usable rows
     bind: Callable[[Algorithm], Algorithm] | None = None  # ties an algorithm to these rows
-    axis_names: tuple[str, ...] = ()  # of the columns of `space.X`
+    axis_names: tuple[str, ...] = ()  # of the column behind each axis of `space.X`
     guide: np.ndarray | None = None  # codes of the annotation that the user asked to agree with
 
     @property
@@ -68,6 +70,20 @@ class Study:
         """The user's smallest cluster, counted in rows of this space."""
         size = self.spec.min_size
         return None if size is None else math.ceil(size * self.sampled_share)
+
+    @property
+    def references(self) -> int:
+        """How many the gap draws. Where it only stands beside the verdict, a wide table gets a few.
+
+        They are dear there, and their dispersions hardly vary.
+        """
+        spec = self.spec
+        unasked = spec.criteria is None and spec.references == OPTIONS["references"].default
+        return _FEW_REFERENCES if unasked and self.space.p > _WIDE else spec.references
+
+    def columns_of(self, axes: np.ndarray) -> tuple[str, ...]:
+        """The names of the columns that have any of these axes, given as a mask."""
+        return tuple(dict.fromkeys(self.axis_names[axis] for axis in np.flatnonzero(axes)))
 
     def sweep(self, algorithm: Algorithm | str) -> "Sweep":
         algorithm = self.spec.configured(algorithm)

@@ -19,7 +19,7 @@ from kdash.core.space import Space
 from kdash.core.study import Spec, Sweep
 from kdash.criteria.rules import first_where, highest
 from kdash.errors import NotApplicable
-from kdash.evidence.mixtures import fitted_mixtures, holes_note, model_curve
+from kdash.evidence.mixtures import fitted_mixtures, holes_note, in_one_form, model_curve
 from kdash.kernels import em
 from kdash.kernels.kmeans import kmeans_at
 
@@ -117,6 +117,7 @@ def held_out_curve(scores: np.ndarray) -> Curve:
     refits=True,
 )
 def cv_likelihood(sweep: Sweep) -> Curve:
+    sweep = in_one_form(sweep)
     shared = sweep.algorithm, sweep.space, sweep.study.k_max, sweep.spec.seed
     splits = [(*shared, b) for b in range(sweep.spec.resamples)]
     return held_out_curve(np.array(sweep.tasks.map("Held-out halves", held_out_scores, splits)))
@@ -155,6 +156,7 @@ def first_not_rejected(curve: Curve, spec: Spec) -> Pick:
     refits=True,
 )
 def bootstrap_lrt(sweep: Sweep) -> Curve:
+    sweep = in_one_form(sweep)
     models, spec = fitted_mixtures(sweep), sweep.spec
     ks = range(spec.k_min, sweep.study.k_max + 1)
     ratios = np.array(
@@ -192,6 +194,7 @@ def delta_k(runs: np.ndarray, resolution: float) -> Curve:
     refits=True,
 )
 def evanno(sweep: Sweep) -> Curve:
+    sweep = in_one_form(sweep)
     shared = fitted_mixtures(sweep)[1].frame, sweep.space, sweep.k_fitted, sweep.spec.seed
     restarts = [(*shared, b) for b in range(sweep.spec.resamples)]
     runs = sweep.tasks.map("Mixture restarts", restarted_likelihoods, restarts)
@@ -211,6 +214,7 @@ def evanno(sweep: Sweep) -> Curve:
     quadratic=True,
 )
 def information_ratio(sweep: Sweep) -> Curve:
+    sweep = in_one_form(sweep)
     models = {k: m for k, m in fitted_mixtures(sweep).items() if 2 <= k <= sweep.study.k_max}
     calls = [(model, sweep.space) for model in models.values()]
     rates = sweep.tasks.map("Convergence of EM", convergence_rate, calls)

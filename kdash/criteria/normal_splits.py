@@ -13,7 +13,7 @@ from kdash.core.space import Space
 from kdash.core.study import Spec, Sweep
 from kdash.criteria.rules import first_where
 from kdash.errors import NotApplicable
-from kdash.evidence.mixtures import model_curve
+from kdash.evidence.mixtures import in_one_form, model_curve
 from kdash.kernels.kmeans import Means, lloyd
 
 SplitTest = Callable[[np.ndarray, Means], float]
@@ -158,6 +158,7 @@ def projected_misfit(model: Mixture, X: np.ndarray, directions: np.ndarray) -> f
     needs="likelihood",
 )
 def pg_means(sweep: Sweep) -> Curve:
+    sweep = in_one_form(sweep)
     shape = _PROJECTIONS, sweep.space.p
     directions = generator(sweep.spec.seed, "projections").normal(size=shape)
     return model_curve(sweep, lambda model: projected_misfit(model, sweep.space.X, directions))

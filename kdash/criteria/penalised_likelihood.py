@@ -1,6 +1,7 @@
 """Criteria that weigh a mixture's likelihood against its complexity or its overlap."""
 
 import numpy as np
+from scipy.special import entr
 
 from kdash.algorithms.mixture_model import Mixture
 from kdash.core.records import Curve
@@ -8,7 +9,13 @@ from kdash.core.registry import criterion
 from kdash.core.study import Sweep
 from kdash.criteria.rules import lowest
 from kdash.errors import NotApplicable
-from kdash.evidence.mixtures import fitted_mixtures, mixture_frame, model_curve
+from kdash.evidence.mixtures import (
+    fitted_mixtures,
+    in_one_form,
+    memberships,
+    mixture_frame,
+    model_curve,
+)
 
 
 @criterion(
@@ -38,7 +45,7 @@ def aic(sweep: Sweep) -> Curve:
     rule=lowest,
     ranks_models=True,
     answers_one=True,
-    versus_r="mclust reports it with the opposite sign, and also searches over covariance forms.",
+    versus_r="mclust reports it with the opposite sign, and tries 14 covariance forms, not 4.",
     checked="R mclust",
     needs="likelihood",
 )
@@ -62,7 +69,7 @@ def bic(sweep: Sweep) -> Curve:
 )
 def icl(sweep: Sweep) -> Curve:
     def value(model: Mixture) -> float:
-        return model.bic - 2 * np.log(model.responsibilities(sweep.space.X).max(axis=1)).sum()
+        return model.bic - 2 * np.log(memberships(model, sweep).max(axis=1)).sum()
 
     return model_curve(sweep, value)
 
@@ -87,7 +94,7 @@ def nec(sweep: Sweep) -> Curve:
         if model.k == 1:
             return 1.0
         gain = model.log_likelihood - single.log_likelihood
-        return model.entropy(sweep.space.X) / gain if gain > 0 else np.nan
+        return float(entr(memberships(model, sweep)).sum()) / gain if gain > 0 else np.nan
 
     return model_curve(sweep, value)
 
@@ -121,7 +128,8 @@ def complexity(weights: np.ndarray, covariances: np.ndarray, n: int) -> float:
     needs="likelihood",
 )
 def icomp(sweep: Sweep) -> Curve:
-    frame = mixture_frame(sweep, ("full",))
+    sweep = in_one_form(sweep, ("full",))
+    frame = mixture_frame(sweep)
     if frame.dimensions < len(frame.columns):
         raise NotApplicable("Some columns follow from the others, so no covariance has an inverse.")
 

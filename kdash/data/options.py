@@ -24,7 +24,7 @@ class DataOptions:
     truth: Any = None
     annotation: Any = None
     missing: str = OPTIONS["missing"].default
-    log: bool = OPTIONS["log"].default
+    log: bool | None = None
     scale: str = OPTIONS["scale"].default
     transform: str = OPTIONS["transform"].default
     components: int | None = None

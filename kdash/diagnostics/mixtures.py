@@ -72,7 +72,7 @@ def best_form(analysis: Analysis, k: int) -> str:
     entered = _entered(analysis)
     fitted = {form: each for form, each in entered.items() if k in each.partitions}
     if not fitted or not _comparable(entered):
-        return next(iter(fitted), analysis.spec["covariance"])
+        return next(iter(fitted), "full")
     return min(fitted, key=lambda form: _models(fitted[form].host)[k].bic)
 
 

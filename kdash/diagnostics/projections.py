@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.linalg import eigh
 
 from kdash.core.keys import generator
+from kdash.core.labels import count_clusters
 from kdash.core.pca import principal_scores
 from kdash.core.records import NOISE
 from kdash.core.space import Space
@@ -16,8 +17,10 @@ from kdash.diagnostics.tables import per_row
 from kdash.engine.analysis import Analysis, ResultLike
 from kdash.engine.partition import Partition
 from kdash.errors import NotApplicable, unknown_name
+from kdash.kernels.nearest import nearest_others
 
 PROJECTIONS: dict[str, str] = {
+    "clearest": "Clearest view",
     "pca": "Principal components",
     "columns": "Two columns",
     "separating": "Separating axes",
@@ -26,6 +29,7 @@ PROJECTIONS: dict[str, str] = {
 MAX_POINTS = 5_000
 _MAX_TSNE_ROWS = 1_000
 _MAX_COMPONENTS = 30
+_NEIGHBOURS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +85,8 @@ def scatter(
 ) -> pd.DataFrame:
     """For each studied row: x, y and cluster. Of a single clustered column there is no y.
 
-    `projection` is "pca", "separating", "tsne", or "columns" for the two named in `columns`.
+    `projection` is "pca", "separating", "tsne", or "columns" for the two named in `columns`. The
+    default, "clearest", is whichever of the first two shows the answer's clusters better.
     `attrs["axes"]` names the axes.
     """
     shown = Partition.of(result, k, algorithm)
@@ -101,10 +106,10 @@ def picture(
     projection: str | None = None,
     columns: tuple[Hashable, ...] = (),
 ) -> Points | Histogram:
-    """By default the rows in their own one or two columns, or else on principal components."""
+    """By default the rows in their own one or two columns, or else in the clearest view."""
     if not (projection or columns) and (bins := histogram(analysis)) is not None:
         return bins
-    projection = projection or ("columns" if columns or own_columns(analysis) else "pca")
+    projection = projection or ("columns" if columns or own_columns(analysis) else "clearest")
     return project(analysis, projection, labels, columns)
 
 
@@ -138,6 +143,14 @@ def project(
 ) -> Points:
     """One of PROJECTIONS. `labels` are the clusters to separate, and to keep when thinning."""
     space, tasks, note = analysis.space, analysis.tasks, ""
+    separated = labels
+    if projection == "clearest":
+        separated = labels if analysis.decided is None else analysis.verdict.answer.labels
+        projection = (
+            "pca"
+            if analysis.decided is None
+            else tasks.call("Projecting", _clearer, space, separated)
+        )
     if projection == "columns":
         first, second = columns or (2 * numeric_columns(analysis))[:2]
         xy = np.column_stack([column_values(analysis, first), column_values(analysis, second)])
@@ -147,9 +160,9 @@ def project(
         xy = scores[:, :2]
         axes = f"Component 1 ({shares[0]:.0%} of variance)", f"Component 2 ({shares[1]:.0%})"
     elif projection == "separating":
-        xy = separating_plane(tasks.call("Projecting", _components, space)[0], labels)
+        xy = separating_plane(tasks.call("Projecting", _components, space)[0], separated)
         axes = "Separating axis 1", "Separating axis 2"
-        note = "Chosen to pull these clusters apart, so it flatters them."
+        note = "Axes chosen to show the clusters, which flatters them."
     elif projection == "tsne":
         rows = thinned(labels, _MAX_TSNE_ROWS)
         xy = np.full((space.n, 2), np.nan)
@@ -171,6 +184,23 @@ def _components(space: Space) -> tuple[np.ndarray, np.ndarray]:
     missing = max(0, 2 - len(scatter))
     shares = scatter / (scatter.sum() or 1.0)
     return np.pad(_signed(scores), ((0, 0), (0, missing))), np.pad(shares, (0, missing))
+
+
+def _clearer(space: Space, labels: np.ndarray) -> str:
+    """Principal components, unless separating axes halve the neighbours from other clusters."""
+    if count_clusters(labels) < 2 or space.p <= 2:
+        return "pca"
+    scores, rows = _components(space)[0], thinned(labels, _MAX_TSNE_ROWS)
+
+    def mixed(xy: np.ndarray) -> float:
+        near = nearest_others(xy[rows], min(_NEIGHBOURS, len(rows) - 1))[1]
+        return float(np.mean(labels[rows][near] != labels[rows, None]))
+
+    return (
+        "separating"
+        if mixed(separating_plane(scores, labels)) < mixed(scores[:, :2]) / 2
+        else "pca"
+    )
 
 
 def separating_plane(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -92,11 +92,8 @@ def rerun_sweep(
     Resampling k-means would call two rings unstable, when it just cannot see them. Single rows
     and clusters are judged against `labels`, which takes a closer match than a curve over k does.
     """
-    if (
-        algorithm is None
-        and analysis.spec.algorithms
-        and analysis.verdict.strategy != "valley_merge"
-    ):
+    named = analysis.spec.algorithms and not analysis.verdict.screens_rows
+    if algorithm is None and (named or analysis.verdict.strategy == "latent_class"):
         algorithm = analysis.verdict.answer.algorithm
     if algorithm is not None:
         return analysis.sweep(algorithm)

@@ -34,7 +34,7 @@ class Analysis:
     fits: dict[str, Fit] = field(default_factory=dict)
     scores: tuple[Score, ...] = ()
     decided: Verdict | None = None  # until the run has finished
-    # How valley merging's partitions reach the rows outside the sample, if there are any.
+    # How the verdict's partitions reach the rows outside the sample, if there are any.
     placement: Placement | None = None
     tasks: Runner = field(default_factory=Runner)  # for all further work
 
@@ -106,7 +106,7 @@ class Analysis:
             None if annotations is None else annotations.iloc[rows],
             self.space.n / self.dataset.space.n,
             partial(bound, dataset=self.dataset, sample=self.sample),
-            tuple(self.dataset.axes),
+            self.dataset.axis_owners,
             guide,
         )
 

@@ -15,8 +15,7 @@ from kdash.engine.analysis import Analysis, ResultLike, analysis_of
 from kdash.engine.placement import Placement
 from kdash.engine.runner import Runner
 from kdash.errors import DataError
-from kdash.verdict.records import Answer
-from kdash.verdict.strategies import DEFAULT_ALGORITHM
+from kdash.verdict.records import ENSEMBLE, VALLEYS, Answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +65,8 @@ class Partition:
 
     @property
     def placement(self) -> Placement:
-        """Valley merging has a way of its own; otherwise the nearest studied row decides."""
-        own = self.analysis.placement if self.algorithm in (None, DEFAULT_ALGORITHM) else None
+        """The default searches have their own way; otherwise the nearest studied row decides."""
+        own = self.analysis.placement if self.algorithm in (None, VALLEYS, ENSEMBLE) else None
         return own or Placement(self.analysis.sample.nearest)
 
     @cached_property

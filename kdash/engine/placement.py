@@ -27,7 +27,7 @@ def place(
     new: np.ndarray, known: np.ndarray, nearest: np.ndarray, verdict: Verdict, tasks: Tasks
 ) -> Placement:
     """`nearest` holds each new row's nearest known one, before any projection."""
-    if verdict.strategy != "valley_merge":  # a named algorithm's partition is reported as it is
+    if not verdict.screens_rows:
         return Placement(nearest)
     labels = verdict.answer.labels
 

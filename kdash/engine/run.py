@@ -21,9 +21,8 @@ from kdash.engine.plan import Plan, make_plan, score_sweep, try_fit
 from kdash.engine.runner import Runner
 from kdash.engine.sampling import draw_sample, faithful, whole
 from kdash.errors import DataError
-from kdash.verdict.decide import decide
+from kdash.verdict.decide import decide, searched
 from kdash.verdict.records import Verdict
-from kdash.verdict.strategies import DEFAULT_ALGORITHM, strategy_for
 
 FIRST_K_MAX = 10
 
@@ -58,13 +57,12 @@ def _stages(dataset: Dataset, spec: Spec, tasks: Runner) -> Iterator[Analysis]:
         if own_k > k_max:
             k_max = own_k
             continue
-        fits, study = analysis.fits, analysis.study
-        if strategy_for(spec) == "valley_merge" and DEFAULT_ALGORITHM not in fits:
-            fits = {**fits, DEFAULT_ALGORITHM: study.sweep(DEFAULT_ALGORITHM).fit}
-        verdict = decide(study, fits, analysis.scores)
+        study = analysis.study
+        strategy, fits = searched(study, analysis.fits)
+        verdict = decide(study, strategy, fits, analysis.scores)
         if not verdict.at_least or k_max == ceiling:
             break
-        k_max = min(ceiling, max(2 * k_max, verdict.k_seen + 5))
+        k_max = min(ceiling, verdict.k_seen + 3 if verdict.k_seen else 2 * k_max)
     yield _conclude(replace(analysis, fits=fits), verdict)
 
 
@@ -111,7 +109,7 @@ def _conclude(analysis: Analysis, verdict: Verdict) -> Analysis:
     }
     verdict = _with_caveat(verdict, analysis.dataset.caveat)
     sample, placement = analysis.sample, None
-    if analysis.is_sampled and verdict.strategy == "valley_merge":
+    if analysis.is_sampled and verdict.screens_rows:
         X = analysis.dataset.space.X
         placement = place(X, analysis.space.X, sample.nearest, verdict, analysis.tasks)
         placement.nearest[sample.rows] = np.arange(len(sample.rows))

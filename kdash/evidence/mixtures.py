@@ -1,9 +1,11 @@
 """What the mixture criteria share: the fitted models, and curves over them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
+from kdash.algorithms.latent_class import LatentClasses
 from kdash.algorithms.mixture_model import FORMS, Frame, Mixture
 from kdash.core.records import Curve
 from kdash.core.study import Sweep
@@ -19,13 +21,31 @@ def fitted_mixtures(sweep: Sweep) -> dict[int, Mixture]:
     return models
 
 
-def mixture_frame(sweep: Sweep, forms: tuple[str, ...] = tuple(FORMS)) -> Frame:
-    """The sweep's coordinates, for a method that is defined for these covariance forms."""
-    frame: Frame = sweep.fit.models[1].frame
-    if frame.form not in forms:
+def in_one_form(sweep: Sweep, forms: tuple[str, ...] = tuple(FORMS)) -> Sweep:
+    """The sweep of Gaussian mixtures with its covariance fixed, for a method defined for `forms`.
+
+    Where BIC chose a form that is not among them, the first of them is taken.
+    """
+    if not isinstance(single := sweep.fit.models[1], Mixture):
+        raise NotApplicable("It is defined for Gaussian mixtures only.")
+    form, algorithm = single.frame.form, sweep.algorithm
+    if algorithm.settings.get("covariance") == "auto":
+        settings = {"covariance": form if form in forms else forms[0]}
+        return replace(sweep, algorithm=replace(algorithm, settings=settings))
+    if form not in forms:
         named = " or ".join(map(repr, forms))
-        raise NotApplicable(f"It is defined for the covariance {named}, not {frame.form!r}.")
+        raise NotApplicable(f"It is defined for the covariance {named}, not {form!r}.")
+    return sweep
+
+
+def mixture_frame(sweep: Sweep, forms: tuple[str, ...] = tuple(FORMS)) -> Frame:
+    frame: Frame = in_one_form(sweep, forms).fit.models[1].frame
     return frame
+
+
+def memberships(model: Mixture | LatentClasses, sweep: Sweep) -> np.ndarray:
+    """(n, k): the probability that each of the sweep's rows is from each component."""
+    return model.responsibilities(sweep.space.X) if isinstance(model, Mixture) else model.shares
 
 
 def holes_note(sweep: Sweep) -> str:

@@ -55,5 +55,5 @@ def null_dispersions(sweep: Sweep, box: str, power: int) -> np.ndarray:
     """Shape (references, 2, k)."""
     sides = sweep.tasks.call("Reference box", box_sides, sweep.space.X, box)
     shared = sweep.algorithm, sides, sweep.space.n, sweep.k_fitted, power, sweep.spec.seed
-    replicates = [(*shared, b) for b in range(sweep.spec.references)]
+    replicates = [(*shared, b) for b in range(sweep.study.references)]
     return np.array(sweep.tasks.map("Reference data sets", _reference_dispersions, replicates))

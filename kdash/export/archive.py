@@ -13,10 +13,10 @@ from kdash.data.readers.files import unpacked
 from kdash.engine.analysis import Analysis
 from kdash.engine.codec import decode, encode
 from kdash.errors import DataError
-from kdash.export.migration import from_format_1
+from kdash.export.migration import UPGRADES
 from kdash.export.schema import built, describe, restore
 
-VERSION = 2
+VERSION = len(UPGRADES) + 1
 _HEADER = re.compile(rb"kdash result (\d+)\n")
 
 
@@ -35,7 +35,9 @@ def from_bytes(content: bytes, name: str, max_bytes: int | None = None) -> Analy
     try:
         body = unpacked(gzip.open, content[header.end() :], limit)
         stored = None if body is None else decode(body, restore)
-        analysis = built(from_format_1(stored) if int(header[1]) == 1 and stored else stored)
+        for upgrade in UPGRADES[int(header[1]) - 1 :] if stored else ():
+            stored = upgrade(stored)
+        analysis = built(stored)
     except Exception as error:  # gzip, zip, JSON and Arrow each have their own for damage
         raise DataError(f"{quoted(name)} is damaged: {first_line(error)}.") from error
     if body is None:

@@ -1,4 +1,4 @@
-"""From what format 1 stored to what format 2 does. It refers to no class of today's."""
+"""From what each earlier format stored to what the next does. It refers to no class of today's."""
 
 import re
 from typing import Any
@@ -50,6 +50,27 @@ def from_format_1(stored: object) -> Stored:
     return stored
 
 
+def from_format_2(stored: object) -> Stored:
+    assert isinstance(stored, Stored)
+    dataset = stored.content["dataset"].content
+    dataset["space"].content.pop("spreads", None)
+    # No logarithms were taken unasked. That is still the default, except in a wide table.
+    if not dataset["options"].content["log"] and len(dataset["columns"]) <= 100:
+        dataset["options"].content["log"] = None
+    verdict = stored.content["verdict"].content
+    answer = verdict["answer"].content
+    if answer["reason"].startswith("None of the chosen criteria"):
+        verdict["structure"] = "undecided"
+    elif answer["k"] == 1 or answer["reason"].startswith("There are no distinct clusters"):
+        verdict["structure"] = "none"
+    else:
+        verdict["structure"] = "overlapping" if answer["kind"] == "overlapping" else "distinct"
+    return stored
+
+
+UPGRADES = from_format_1, from_format_2
+
+
 def _renamed(stored: Stored) -> Stored:
     content = {_KEYS.get(key, key): value for key, value in stored.content.items()}
     return Stored(_TAGS.get(stored.tag, stored.tag.lower()), content)
@@ -65,7 +86,7 @@ def _upgrade_dataset(dataset: dict[str, Any]) -> None:
         source["cells"] = pd.DataFrame({c: _given(source["table"][c], unread[c]) for c in unread})
     spreads = None if recipe is None else recipe.content.pop("spreads")
     scaling = "rescalable" if dataset["options"].content["scale"] == "auto" else "fixed"
-    space |= {"axes": "derived"} if spreads is None else {"axes": scaling, "spreads": spreads}
+    space["axes"] = "derived" if spreads is None else scaling
 
 
 def _given(numbers: pd.Series, unread: pd.Series) -> pd.Series:

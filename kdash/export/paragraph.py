@@ -13,7 +13,7 @@ from kdash.core.text import counted, listed, named, sentences, without_cells
 from kdash.engine.analysis import Analysis
 from kdash.engine.partition import Partition
 from kdash.verdict.limits import MOST_SET_ASIDE
-from kdash.verdict.strategies import DEFAULT_ALGORITHM
+from kdash.verdict.records import ENSEMBLE, LATENT, VALLEYS
 
 _SCALED = {
     "none": "without scaling",
@@ -23,10 +23,19 @@ _SCALED = {
 }
 _MERGING = (
     "It cuts the rows into pieces by k-means and by chains of neighbours (on small tables also by "
-    "Ward's method, and in few dimensions by mixtures and spectral clustering), merges the pieces "
+    "Ward's method and Leiden, and in few dimensions by mixtures), merges the pieces "
     "until a dip in density separates every two clusters, and keeps the best supported such "
     "partition. It splits a cluster further if Gaussian components chosen by BIC fit it better "
     "than one unimodal density."
+)
+_ENSEMBLE = (
+    "It partitions several representations of the rows by k-means, Ward's method, Leiden and "
+    "Gaussian mixtures, and keeps at each k the partition that the others echo best."
+)
+_WEIGHING = (
+    "The candidates were ranked by a fixed log-linear model of their agreement with the other "
+    "methods, the contact between their clusters and any valleys. One that valleys did not support "
+    "had to stand out from null tables with the same margins and rank correlations."
 )
 # These are told in sentences of their own, or concern only how a file was read.
 _TOLD = {*ReadingOptions.__annotations__, *ColumnOptions.__annotations__}
@@ -61,10 +70,13 @@ def _data(analysis: Analysis) -> str:
 
 def _strategy(analysis: Analysis) -> str:
     verdict, spec = analysis.verdict, analysis.spec
-    merging = _cited(analysis, DEFAULT_ALGORITHM)
+    merging = _cited(analysis, VALLEYS)
     if verdict.strategy == "criteria":
         names = [name for name in spec.criteria or () if name in CRITERIA]
-        voters = [name for name in names if CRITERIA[name].judges_by != "truth"] or names
+        by_data = [n for n in names if CRITERIA[n].judges_by not in ("truth", "user")]
+        voters = by_data or [n for n in names if CRITERIA[n].judges_by != "truth"] or names
+        if verdict.structure == "undecided":
+            return "No criterion picked a number of clusters, so the most stable split is reported."
         if len(voters) == 1:
             return f"The number of clusters is the pick of {CRITERIA[voters[0]].label}."
         return (
@@ -74,19 +86,29 @@ def _strategy(analysis: Analysis) -> str:
         )
     if not verdict.tested:
         return "No test for clusters was run, as the rows are too few or too plain to need one."
+    if verdict.strategy == "latent_class":
+        return f"The number of clusters is that of the lowest BIC for {_cited(analysis, LATENT)}."
+    if verdict.strategy == "weighing":
+        told = {VALLEYS: _MERGING, ENSEMBLE: _ENSEMBLE}
+        sources = (
+            f"Candidates came from {_cited(analysis, n)}. {told[n]}"
+            for n in told
+            if n in analysis.fits
+        )
+        return sentences(*sources, _WEIGHING)
     if verdict.strategy == "valley_merge":
         return f"The clusters and their number come from {merging}. {_MERGING}"
     algorithms = listed(_cited(analysis, each.name) for each in spec.algorithms or ())
     return (
         f"The partitions of {algorithms} at each k were tested as they are for a dip in density "
-        f"between every two clusters{_source(ALGORITHMS[DEFAULT_ALGORITHM].cite)}, and the best "
+        f"between every two clusters{_source(ALGORITHMS[VALLEYS].cite)}, and the best "
         "supported one that passed was kept."
     )
 
 
 def _limits(analysis: Analysis) -> Iterator[str]:
     verdict, size = analysis.verdict, analysis.spec.min_size
-    if size is not None and verdict.strategy == "valley_merge":
+    if size is not None and verdict.strategy not in ("criteria", "valley_test"):
         yield (
             f"Clusters of under {size:g} rows were set apart as outliers if together they held at "
             f"most {MOST_SET_ASIDE:.0%} of the rows, and otherwise joined to the nearest cluster."
@@ -112,7 +134,7 @@ def _criteria(analysis: Analysis) -> Iterator[str]:
             if picks:
                 yield f"{lead} {_cited(analysis, algorithm)}: {'; '.join(picks)}."
     if analysis.known_score("gap") is not None:
-        yield f"The gap statistic used {analysis.spec.references} reference data sets."
+        yield f"The gap statistic used {analysis.study.references} reference data sets."
 
 
 def _settings(analysis: Analysis) -> str:
@@ -127,7 +149,7 @@ def _settings(analysis: Analysis) -> str:
 
 def _outcome(shown: Partition) -> Iterator[str]:
     analysis, verdict = shown.analysis, shown.analysis.verdict
-    yield f"The verdict was {verdict.headline.lower()}, with {verdict.confidence} confidence."
+    yield f"The verdict was “{verdict.headline.lower()}”, with {verdict.confidence} confidence."
     if shown.k == 1:
         return
     algorithm = shown.algorithm or (shown.answer or verdict.answer).algorithm
@@ -135,7 +157,7 @@ def _outcome(shown: Partition) -> Iterator[str]:
     sizes = listed(f"{size:,}" for size in cluster_sizes(shown.on_table))
     yield f"{lead} {shown.k} clusters from {analysis.label(algorithm)}, of {sizes} rows."
     own_choice = shown.is_verdict and verdict.answer.kind in ("distinct", "overlapping")
-    if algorithm == DEFAULT_ALGORITHM and (verdict.k_seen or not own_choice):
+    if algorithm == VALLEYS and (verdict.k_seen or not own_choice):
         yield (
             "At any k but the one that it settles on, it gives a runner-up if it has one, and "
             "otherwise joins its clusters by average linkage or splits them by k-means."

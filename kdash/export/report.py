@@ -94,6 +94,12 @@ def _pictures(shown: Partition, rows: bool) -> list[tuple[str, Callable[[], Char
 
     coarse = "" if rows else " Positions are rounded, to hide the rows."
     return [
+        (
+            "separation",
+            partial(plots.separation, analysis),
+            "What the verdict rests on: the rows between its neighbouring clusters, and whether "
+            "methods agree on them more than on a table without clusters.",
+        ),
         ("scatter", scatter, f"Each colour is a cluster.{coarse}"),
         (
             "silhouette",

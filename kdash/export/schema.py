@@ -19,6 +19,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy.sparse import csr_array
 
+from kdash.algorithms.latent_class import LatentClasses
 from kdash.algorithms.mixture_model import Frame, Mixture
 from kdash.core.algorithm import ALGORITHMS, Algorithm
 from kdash.core.records import Curve, Fit, Pick, Score
@@ -123,7 +124,7 @@ SCHEMA = {
     ),
     "role": Record(Role, "role reason harmless"),
     "recipe": Record(Recipe, "metric axes scale notes", partial(Recipe, steps=[_no_new_rows])),
-    "space": Record(Space, "X metric source axes spreads"),
+    "space": Record(Space, "X metric source axes owners filled"),
     "spec": Record(
         Spec, "algorithms criteria k_min k_max min_size references resamples seed max_rows options"
     ),
@@ -132,6 +133,7 @@ SCHEMA = {
     "placement": Record(Placement, "nearest strays"),
     "fit": Record(Fit, "labels tree models holes notes own_k"),
     "mixture": Record(Mixture, "frame weights frame_means frame_covariances log_likelihood n"),
+    "latent classes": Record(LatentClasses, "weights shares log_likelihood parameters replicated"),
     "mixture frame": Record(Frame, "form columns centre scale axes spread"),
     "score": Record(Score, "algorithm criterion curve pick"),
     "curve": Record(Curve, "k value se details note"),
@@ -139,8 +141,8 @@ SCHEMA = {
     "answer": Record(Answer, "k labels algorithm reason kind"),
     "verdict": Record(
         Verdict,
-        "strategy answer headline confidence row_confidence partitions alternatives at_least notes "
-        "k_seen tested uninformative projection far",
+        "strategy answer structure headline confidence row_confidence partitions alternatives "
+        "at_least notes k_seen tested uninformative projection far",
     ),
 }
 

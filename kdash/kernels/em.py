@@ -53,15 +53,16 @@ def log_joint(
     p, n = data.shape
     dense = covariances.shape[1] > 1
     inverse = np.empty((p if dense else 0, p))
-    turned = np.empty((p if dense else 0, n))
+    turned, half_log_det = np.empty((p if dense else 0, n)), 0.0
     for r in range(len(weights)):
         level = np.log(weights[r]) - 0.5 * p * _LOG_2PI
         if dense:
-            half_log_det = _invert_root(covariances[r], inverse)
-            if np.isnan(half_log_det):
-                return False
+            if r == 0 or (covariances[r] != covariances[r - 1]).any():  # tied ones share the work
+                half_log_det = _invert_root(covariances[r], inverse)
+                if np.isnan(half_log_det):
+                    return False
+                np.dot(inverse, data, turned)
             level -= half_log_det
-            np.dot(inverse, data, turned)
         else:
             for j in range(p):
                 if covariances[r, 0, j] < COLLAPSED:
@@ -129,7 +130,7 @@ def maximise(
     """Write the weights, means and covariances that the responsibilities imply."""
     p, n = data.shape
     dense = covariances.shape[1] > 1
-    weighted = np.empty((p if dense else 0, n))
+    weighted = np.empty((p if form == FULL else 0, n))
     for r in range(len(weights)):
         share = shares[r]
         size = 1e-300
@@ -143,16 +144,16 @@ def maximise(
                 mean += share[i] * column[i]
             mean /= size
             means[r, j] = mean
-            if dense:
+            if form == FULL:
                 row, scale = weighted[j], 1.0 / size
                 for i in range(n):
                     row[i] = scale * share[i] * (column[i] - mean)
-            else:
+            elif not dense:
                 scatter = 0.0
                 for i in range(n):
                     scatter += share[i] * (column[i] - mean) * (column[i] - mean)
                 covariances[r, 0, j] = scatter / size
-        if dense:
+        if form == FULL:
             np.dot(weighted, data.T, covariances[r])  # one centred factor is enough
         if form == SPHERICAL:
             variance = 0.0
@@ -160,12 +161,13 @@ def maximise(
                 variance += covariances[r, 0, j] / p
             for j in range(p):
                 covariances[r, 0, j] = variance
-    if form == TIED:
-        for j in range(covariances.shape[1]):
+    if form == TIED:  # the total scatter, less that between the means
+        total = np.dot(data, data.T)
+        for j in range(p):
             for m in range(p):
-                pooled = 0.0
+                pooled = total[j, m] / n
                 for r in range(len(weights)):
-                    pooled += weights[r] * covariances[r, j, m]
+                    pooled -= weights[r] * means[r, j] * means[r, m]
                 for r in range(len(weights)):
                     covariances[r, j, m] = pooled
 

@@ -94,3 +94,22 @@ def cluster_moments(X: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.n
 
 def centroids(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return cluster_moments(X, labels)[0]
+
+
+@kernel
+def pairs_together(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For each partition in `first` and each in `second`, the pairs of rows that both join."""
+    together = np.zeros((len(first), len(second)))
+    width = second.max() + 1
+    cells = np.zeros((first.max() + 1) * width, np.int32)
+    for i in range(len(first)):
+        starts = first[i] * width
+        used = starts.max() + width
+        for j in range(len(second)):
+            cells[:used], count = 0, 0
+            for row in range(len(starts)):
+                cell = starts[row] + second[j, row]
+                count += cells[cell]
+                cells[cell] += 1
+            together[i, j] = count
+    return together

@@ -85,7 +85,7 @@ class Fits:
 def scene(tasks: Tasks, data: str, rows: int, k: int) -> Fits:
     groups, shape, overlap = _RECIPES[data]
     X = clusters(rows, groups, shape, overlap)[0]
-    study = study_of(X, tasks, K_MAX, criteria=("aic", "bic"))
+    study = study_of(X, tasks, K_MAX, criteria=("aic", "bic"), covariance="full")
     scores = {score.criterion: score for score in scores_of(study)}
     sweep = study.sweep("mixture")
     misfit = model_curve(sweep, lambda model: -2 * model.log_likelihood)

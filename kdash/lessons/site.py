@@ -96,6 +96,7 @@ _BY_NAME = {
     **dict.fromkeys(("kmeans_random", "kmeans_given"), STARTS),
     "constrained_kmeans": KNOWLEDGE,
     "valley_merge": HIERARCHIES,
+    "ensemble": COMBINING,
 }
 
 

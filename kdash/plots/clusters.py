@@ -5,13 +5,20 @@ from collections.abc import Hashable
 import holoviews as hv
 import numpy as np
 
-from kdash.diagnostics.clusters import at_k, dendrogram_of, heatmaps_of, widths_at
+from kdash.diagnostics.clusters import (
+    at_k,
+    dendrogram_of,
+    heatmaps_of,
+    resampled_algorithm,
+    widths_at,
+)
+from kdash.diagnostics.evidence import differing
 from kdash.diagnostics.projections import Histogram, Points, picture
 from kdash.engine.analysis import ResultLike, analysis_of
 from kdash.engine.partition import Partition, at_least_two
 from kdash.evidence.consensus import CDF_GRID
 from kdash.plots import theme
-from kdash.plots.parts import GUIDE, Chart, axis_text, beside, colours_of, style, with_note
+from kdash.plots.parts import GUIDE, Chart, axis_text, beside, colours_of, noting, style, with_note
 from kdash.plots.shapes import blades, tree_of
 
 _MAX_LEGEND = 12
@@ -26,17 +33,23 @@ def scatter(
 ) -> hv.Overlay:
     """The rows coloured by cluster; for one column, a histogram with the boundaries.
 
-    `projection` is "pca", "separating", "tsne", or "columns" for the two named in `columns`.
+    `projection` is "pca", "separating", "tsne", or "columns" for the two named in `columns`. The
+    default, "clearest", is whichever of the first two shows the answer's clusters better.
     """
     shown = Partition.of(result, k, algorithm)
-    return draw_picture(picture(shown.analysis, shown.labels, projection, columns), shown.labels)
+    found = picture(shown.analysis, shown.labels, projection, columns)
+    return noting(
+        draw_picture(found, shown.labels),
+        differing(shown.labels, shown.analysis.verdict.answer.labels),
+    )
 
 
 def silhouette(
     result: ResultLike, k: int | None = None, algorithm: str | None = None
 ) -> hv.Overlay:
     """Every row's width, cluster by cluster, and their mean."""
-    found = blades(widths_at(result, k, algorithm))
+    widths = widths_at(result, k, algorithm)
+    found = blades(widths)
     outlines = [
         {"width": xs, "row": ys, "colour": theme.cluster_colour(cluster)}
         for cluster, (xs, ys) in enumerate(zip(found.xs, found.ys, strict=True))
@@ -49,7 +62,8 @@ def silhouette(
         yticks=[(middle, str(cluster)) for cluster, middle in enumerate(found.middles)],
         invert_yaxis=True,
     )
-    return (shapes * hv.VLine(found.mean).opts(**GUIDE, line_dash="dashed")).opts(**look)
+    chart = (shapes * hv.VLine(found.mean).opts(**GUIDE, line_dash="dashed")).opts(**look)
+    return noting(chart, differing(widths.labels, analysis_of(result).verdict.answer.labels))
 
 
 def dendrogram(
@@ -68,12 +82,14 @@ def dendrogram(
     ]
     title = f"{found.label}, cut at k = {k}; dashed: Mojena"
     axes = {"xlabel": with_note("Rows", tree.note), "ylabel": "Merge height"}
-    return hv.Overlay(layers).opts(**style(title, ylim=(0, tree.top), **axes))
+    chart = hv.Overlay(layers).opts(**style(title, ylim=(0, tree.top), **axes))
+    return noting(chart, differing(found.cuts[k], analysis.verdict.answer.labels))
 
 
 def consensus(result: ResultLike, k: int | None = None, algorithm: str | None = None) -> hv.Layout:
     """How often each pair of rows shared a cluster in subsamples, and the CDFs at every k."""
-    k, maps = at_least_two(result, k), heatmaps_of(analysis_of(result), algorithm)
+    analysis = analysis_of(result)
+    k, maps = at_least_two(result, k), heatmaps_of(analysis, algorithm)
     shown = at_k(maps.by_k, k)
     bounds = (0, 0, len(shown.order), len(shown.order))
     image = hv.Image(shown.image / np.float32(255), ["row", "other"], "together", bounds=bounds)
@@ -87,6 +103,8 @@ def consensus(result: ResultLike, k: int | None = None, algorithm: str | None = 
         for other, cdf in zip(maps.pac.k, maps.pac.details["cdf"], strict=True)
     ]
     title = f"CDF at each k; in bold k = {k}, with PAC {maps.pac.at(k):.2f}"
+    own = analysis.fit(resampled_algorithm(analysis, algorithm)).labels.get(k)
+    image = noting(image, differing(own, analysis.verdict.answer.labels))
     return beside(image, hv.Overlay(cdfs).opts(**style(title)))
 
 

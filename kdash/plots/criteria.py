@@ -12,9 +12,10 @@ from kdash.core.records import NOISE, Score
 from kdash.core.registry import CRITERIA, by_family
 from kdash.core.text import cluster_name, escape, shorten
 from kdash.diagnostics.criteria import MARGIN, Pair, Trace, growing_scores, trace
+from kdash.diagnostics.evidence import differing
 from kdash.engine.analysis import Analysis, ResultLike, analysis_of
 from kdash.plots import theme
-from kdash.plots.parts import CORNERS, GUIDE, Names, beside, colours_of, hover, over_k
+from kdash.plots.parts import CORNERS, GUIDE, Names, beside, colours_of, hover, noting, over_k
 
 _LINE_PIXELS = 18
 _SWING = 0.56  # the height of a curve, in lines
@@ -68,9 +69,12 @@ class PickMap:
 def curve(result: ResultLike, criterion: str, algorithm: str | None = None) -> hv.Overlay:
     """Any criterion against k, with its error bars and a ring on its pick."""
     analysis = analysis_of(result)
-    score = analysis.score(criterion, algorithm)
+    score, answer = analysis.score(criterion, algorithm), analysis.verdict.answer
     title = f"{CRITERIA[criterion].label} · {analysis.label(score.algorithm)}"
-    return draw_curve(trace(score), criterion, title)
+    chart = draw_curve(trace(score), criterion, title)
+    return noting(
+        chart, differing(analysis.fit(score.algorithm).labels.get(answer.k), answer.labels)
+    )
 
 
 def elbow(result: ResultLike, algorithm: str | None = None) -> hv.Overlay:

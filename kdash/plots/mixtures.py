@@ -2,11 +2,13 @@
 
 import holoviews as hv
 
+from kdash.diagnostics.evidence import differing
 from kdash.diagnostics.mixtures import FORMS, Components, form_race, mixture_components
 from kdash.engine.analysis import ResultLike, analysis_of
 from kdash.plots import theme
 from kdash.plots.algorithms import draw_race
 from kdash.plots.clusters import draw_picture
+from kdash.plots.parts import noting
 
 
 def covariance_forms(result: ResultLike, criterion: str = "bic") -> hv.Overlay:
@@ -17,7 +19,9 @@ def covariance_forms(result: ResultLike, criterion: str = "bic") -> hv.Overlay:
 
 def ellipses(result: ResultLike, k: int | None = None, covariance: str | None = None) -> hv.Overlay:
     """A mixture's components on the scatter; by default under the form with the lowest BIC."""
-    return draw_components(mixture_components(analysis_of(result), k, covariance))
+    analysis = analysis_of(result)
+    found = mixture_components(analysis, k, covariance)
+    return noting(draw_components(found), differing(found.labels, analysis.verdict.answer.labels))
 
 
 def draw_components(found: Components) -> hv.Overlay:

@@ -8,7 +8,8 @@ import holoviews.plotting.bokeh
 import numpy as np
 from bokeh.colors import RGB
 from bokeh.document import Document
-from bokeh.models import HoverTool, Plot
+from bokeh.models import HoverTool, Plot, Title
+from holoviews.plotting.bokeh import ElementPlot
 
 from kdash.core.records import NOISE
 from kdash.core.text import cluster_name, escape, shorten
@@ -41,6 +42,17 @@ def over_k(title: str, ks: np.ndarray, **options: object) -> dict[str, object]:
     limits = ks.min() - 0.5, ks.max() + 0.5
     axis = {"xticks": whole_ticks(ks), "xlim": limits, "xlabel": "Number of clusters, k"}
     return style(title, **{**axis, **options})
+
+
+def noting(chart: hv.Overlay, note: str) -> hv.Overlay:
+    """The chart with a line of kdash's own words under its title."""
+
+    def add(plot: ElementPlot, element: object) -> None:
+        look = {"text_font_size": "11px", "text_font_style": "italic", "text_color": theme.LINE}
+        plot.state.add_layout(Title(text=note, **look), "above")
+
+    hooks = chart.opts.get("plot").kwargs["hooks"]
+    return chart.opts(hooks=[*hooks, add]) if note else chart
 
 
 def beside(first: Chart, second: Chart) -> hv.Layout:

@@ -29,6 +29,7 @@ from kdash.ui.view import View
 
 # Single cards, named like the functions of `kdash.plots` that draw the same.
 _CARDS = {
+    "separation": "SeparationView",
     "picks": "PicksView",
     "curve": "CriterionView",
     "comparison": "RaceView",

@@ -107,11 +107,12 @@ class VerdictView(View):
 
 
 def _label(answer: Answer, best: Answer) -> str:
-    count = "no clusters" if answer.k == 1 else f"{answer.k} clusters"
-    if answer is best:
-        return f"Answer: {count}"
+    noun = "groups" if answer.kind == "overlapping" else "clusters"
+    count = "no clusters" if answer.k == 1 else f"{answer.k} {noun}"
     if answer.kind == "convenience":
         return f"If you must split: {answer.k}"
+    if answer is best:
+        return f"Answer: {count}"
     return f"Or {count}"
 
 

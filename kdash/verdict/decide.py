@@ -4,40 +4,95 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.stats import rankdata
 
+from kdash.algorithms.calibration import CALIBRATION as C
+from kdash.algorithms.latent_class import MOST_LEVELS, is_categorical
+from kdash.algorithms.valley import ValleyFit
 from kdash.algorithms.valley.membership import confidence_in, own_share
-from kdash.algorithms.valley.representations import informative, sharpest_projection
-from kdash.core.labels import chained, one_cluster
-from kdash.core.records import Fit, Score
+from kdash.algorithms.valley.representations import explained, informative, sharpest_projection
+from kdash.core.labels import adjusted_rand, chained, count_clusters, one_cluster
+from kdash.core.records import NOISE, Fit, Score
+from kdash.core.registry import CRITERIA
 from kdash.core.study import Study
 from kdash.core.text import named, sentences
 from kdash.errors import DataError
 from kdash.verdict import wording
-from kdash.verdict.limits import guided, with_min_size, within_range
-from kdash.verdict.records import Answer, Confidence, Proposal, Strategy, Verdict
-from kdash.verdict.strategies import STRATEGIES, strategy_for
+from kdash.verdict.boundaries import structure_in
+from kdash.verdict.limits import guided, large_enough, with_min_size, within_range
+from kdash.verdict.records import (
+    ENSEMBLE,
+    LATENT,
+    VALLEYS,
+    Answer,
+    Confidence,
+    Proposal,
+    Strategy,
+    Structure,
+    Verdict,
+)
+from kdash.verdict.searches import by_latent_classes, by_valley_merging
+from kdash.verdict.strategies import by_criteria, by_valley_test
+from kdash.verdict.weighing import by_weighing, stands_alone
 
 # Some criteria always pick the end of the range, so it widens for them only this far.
 _WIDEST_FOR_PICKS = 40
+_STRATEGIES = {
+    "weighing": by_weighing,
+    "valley_merge": by_valley_merging,
+    "latent_class": by_latent_classes,
+    "valley_test": by_valley_test,
+    "criteria": by_criteria,
+}
+_OWN_K: dict[frozenset[str], Strategy] = {
+    frozenset([VALLEYS]): "valley_merge",
+    frozenset([LATENT]): "latent_class",
+    frozenset([ENSEMBLE]): "weighing",
+}
 
 
-def decide(study: Study, fits: dict[str, Fit], scores: Sequence[Score]) -> Verdict:
+def searched(study: Study, fits: dict[str, Fit]) -> tuple[Strategy, dict[str, Fit]]:
+    """The strategy that the options and the table call for, and the fits with all that it needs."""
+    spec = study.spec
+    if spec.criteria is not None:
+        return "criteria", fits
+    if spec.algorithms is not None:
+        names = frozenset(each.identity or each.name for each in spec.algorithms)
+        usable = all(fit.labels for fit in fits.values())
+        if not usable or names != {VALLEYS, ENSEMBLE}:
+            return _OWN_K.get(names, "valley_test") if usable else "valley_test", fits
+    elif is_categorical(study.space):
+        return "latent_class", {**fits, LATENT: study.sweep(LATENT).fit}
+    merged = study.sweep(VALLEYS).fit
+    assert isinstance(merged, ValleyFit)
+    if stands_alone(merged.finding):
+        return "valley_merge", {**fits, VALLEYS: merged}
+    return "weighing", {**fits, VALLEYS: merged, ENSEMBLE: study.sweep(ENSEMBLE).fit}
+
+
+def decide(
+    study: Study, strategy: Strategy, fits: dict[str, Fit], scores: Sequence[Score]
+) -> Verdict:
     """The answer, with its reasons and alternatives, within the study's range of k."""
-    spec, strategy = study.spec, strategy_for(study.spec)
+    spec = study.spec
     if not any(fit.labels for fit in fits.values()):
         # That no algorithm could run is no evidence of a single cluster.
         causes = {name: fit.notes or list(fit.holes.values())[:1] for name, fit in fits.items()}
         why = (f"{name}: {sentences(*notes)}" for name, notes in causes.items())
         raise DataError(sentences("No algorithm gave a partition.", *why))
-    proposal = STRATEGIES[strategy](study, fits, scores)
+    proposal = _STRATEGIES[strategy](study, fits, scores)
     answers = proposal.answers
-    if study.min_size:  # only valley merging proposes clusters that are too small
-        answers = [with_min_size(each, proposal.X, study.min_size) for each in answers]
+    if study.min_size:  # the algorithms that find their own k do not look at it
+        answers = [
+            with_min_size(each, proposal.X, study.min_size)
+            for each in answers
+            if each.kind != "convenience" or large_enough(each.labels, study.min_size)
+        ]
     if study.guide is not None:
         answers = guided(answers, study.guide)
     # Rows that must be kept apart rule out one cluster.
     k_min = spec.k_min if 1 in proposal.partitions else max(2, spec.k_min)
-    answer, *others = within_range(answers, proposal.partitions, proposal.X, k_min, study)
+    answer, *others = within_range(proposal, answers, k_min, study)
 
     beyond = answers[0].k > study.k_max
     at_edge = strategy == "criteria" and answer.k == study.k_max < study.space.distinct
@@ -45,13 +100,16 @@ def decide(study: Study, fits: dict[str, Fit], scores: Sequence[Score]) -> Verdi
     chosen = {each.k: each.labels for each in (*others, answer)}
     partitions = chained({**proposal.partitions, **chosen, 1: one_cluster(study.space.n)})
     answer, *others = (replace(each, labels=partitions[each.k]) for each in (answer, *others))
-    answer, others = _explained(answer, others, scores)
+    structure = _structure(study, proposal, answers[0], answer)
+    if structure != "undecided":
+        answer, others = _explained(answer, others, scores, fits)
     verdict = Verdict(
         strategy,
         answer,
-        wording.headline(answer.k, at_least),
-        _confidence(proposal, answer, at_least),
-        _row_confidence(study, strategy, proposal.X, answer),
+        structure,
+        wording.headline(structure, answer.k, at_least),
+        _confidence(proposal, answer, at_least, scores),
+        _row_confidence(study, strategy, proposal, answer),
         partitions,
         tuple(others),
         at_least,
@@ -61,11 +119,11 @@ def decide(study: Study, fits: dict[str, Fit], scores: Sequence[Score]) -> Verdi
         projection=proposal.projection,
         far=proposal.far,
     )
-    return _with_uninformative(verdict, study) if strategy == "valley_merge" else verdict
+    return _with_columns(verdict, study)
 
 
 def _explained(
-    answer: Answer, others: list[Answer], scores: Sequence[Score]
+    answer: Answer, others: list[Answer], scores: Sequence[Score], fits: dict[str, Fit]
 ) -> tuple[Answer, list[Answer]]:
     """Adds what needs the final numbering of the clusters: which are close, and who dissents."""
     close = {
@@ -77,35 +135,82 @@ def _explained(
         replace(other, reason=f"A coarser level: {close[other.k]}.") if other.k in close else other
         for other in others
     ]
-    reason = sentences(answer.reason, wording.dissent(answer.k, scores, close))
-    return (replace(answer, reason=reason) if len(scores) > 1 else answer), others
+    several = len({score.criterion for score in scores}) > 1
+    reason = sentences(answer.reason, wording.dissent(answer, scores, fits, close))
+    return (replace(answer, reason=reason) if several else answer), others
 
 
-def _confidence(proposal: Proposal, answer: Answer, at_least: bool) -> Confidence:
+def _structure(study: Study, proposal: Proposal, first: Answer, answer: Answer) -> Structure:
+    """That of the answer given, which the user's limits may have made another than was found."""
+    if proposal.structure == "undecided":
+        return "undecided"
+    if 1 in (answer.k, first.k):
+        return "none"
+    found = proposal.answers[0]
+    if answer.k <= found.k and proposal.structure == "distinct":
+        return "distinct"
+    if answer.k == found.k:
+        return proposal.structure
+    return study.tasks.call("Valleys", structure_in, study.space, answer.labels, study.spec.seed)
+
+
+def _confidence(
+    proposal: Proposal, answer: Answer, at_least: bool, scores: Sequence[Score]
+) -> Confidence:
     if at_least or answer.kind == "convenience":
         return "low"
     steered = answer.k != proposal.answers[0].k
+    sceptics = [
+        s.pick.k for s in scores if wording.is_witness(s) and CRITERIA[s.criterion].answers_one
+    ]
+    alone = answer.k == 1 and bool(sceptics) and 1 not in sceptics
+    if alone and proposal.tested:
+        return "medium" if proposal.confidence == "high" else "low"
     return "medium" if steered and proposal.confidence == "high" else proposal.confidence
 
 
-def _row_confidence(study: Study, strategy: Strategy, X: np.ndarray, answer: Answer) -> np.ndarray:
-    if strategy == "valley_merge" and answer.k > 1:
-        return study.tasks.call("Membership", own_share, X, answer.labels)
+def _row_confidence(
+    study: Study, strategy: Strategy, proposal: Proposal, answer: Answer
+) -> np.ndarray:
+    if (
+        answer.k in proposal.certainty
+        and adjusted_rand(answer.labels, proposal.partitions[answer.k]) == 1
+    ):
+        return np.where(answer.labels == NOISE, 0.0, proposal.certainty[answer.k])
+    if strategy in ("weighing", "valley_merge") and answer.k > 1:
+        return study.tasks.call("Membership", own_share, proposal.X, answer.labels)
     return study.tasks.call("Membership", confidence_in, study.space, answer.labels)
 
 
-def _with_uninformative(verdict: Verdict, study: Study) -> Verdict:
-    X, labels = study.space.X, verdict.answer.labels
-    if verdict.answer.k == 1 or study.space.axes == "derived":
+def _with_columns(verdict: Verdict, study: Study) -> Verdict:
+    """Names the columns on which the clusters hardly differ, or the only one on which they do."""
+    space, answer = study.space, verdict.answer
+    own_columns = space.axes != "derived" or space.metric == "gower"
+    if answer.k == 1 or not own_columns or verdict.strategy in ("criteria", "valley_test"):
         return verdict
-    telling = informative(X, labels)
-    if telling.all() or not telling.any():
+    telling = study.tasks.call("Columns", _telling, space.X, answer.labels)
+    differing = study.columns_of(telling)
+    columns = tuple(name for name in study.columns_of(~telling) if name not in differing)
+    if not columns or not differing:
         return verdict
-    columns = tuple(np.array(study.axis_names)[~telling].tolist())
-    note = f"Uninformative, as the clusters do not differ on them: {named(columns)}."
-    sharpest = study.tasks.call(
-        "Membership", sharpest_projection, X, labels, verdict.projection, telling
-    )
-    return replace(
-        verdict, uninformative=columns, notes=(*verdict.notes, note), projection=sharpest
-    )
+    if len(differing) == 1:
+        levels = len(np.unique(space.X[:, telling], axis=0)) <= MOST_LEVELS or telling.sum() > 1
+        answer = replace(
+            answer, reason=sentences(wording.one_column(differing[0], levels), answer.reason)
+        )
+    note = f"Uninformative, as the clusters hardly differ on them: {named(columns)}."
+    sharpest = verdict.projection
+    if verdict.screens_rows:
+        sharpest = study.tasks.call(
+            "Membership", sharpest_projection, space.X, answer.labels, sharpest, telling
+        )
+    notes = (*verdict.notes, note)
+    return replace(verdict, answer=answer, uninformative=columns, notes=notes, projection=sharpest)
+
+
+def _telling(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Beyond chance or by a fair share, in values or in ranks, which a long tail cannot mask."""
+    ranks = rankdata(X, axis=0)
+    beyond_chance = informative(X, labels) | informative(ranks, labels)
+    chance = (count_clusters(labels) - 1) / len(X)
+    return beyond_chance | (explained(ranks, labels) > C.lone_share + chance)

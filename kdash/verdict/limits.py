@@ -11,10 +11,11 @@ from kdash.core.labels import adjusted_rand, by_size, cluster_sizes, count_clust
 from kdash.core.records import NOISE
 from kdash.core.space import Space
 from kdash.core.study import Study
+from kdash.errors import DataError
 from kdash.kernels.kmeans import kmeans_sweep
 from kdash.kernels.sums import centroids
 from kdash.verdict import wording
-from kdash.verdict.records import Answer, Partitions
+from kdash.verdict.records import Answer, Partitions, Proposal
 
 MAX_ALTERNATIVES = 3
 MOST_SET_ASIDE = 0.1  # the share of rows in small clusters that may become outliers
@@ -47,7 +48,12 @@ def guided(answers: list[Answer], guide: np.ndarray) -> list[Answer]:
     known = guide >= 0
     if len(answers) < 2 or not known.any():
         return answers
-    agreement = [adjusted_mutual_info_score(guide[known], a.labels[known]) for a in answers]
+    agreement = [
+        adjusted_mutual_info_score(guide[known], each.labels[known])
+        if each.kind != "convenience"
+        else -np.inf
+        for each in answers
+    ]
     best = int(np.argmax(agreement))
     if agreement[best] < agreement[0] + _CLEARLY_BETTER:
         return answers
@@ -56,33 +62,80 @@ def guided(answers: list[Answer], guide: np.ndarray) -> list[Answer]:
 
 
 def within_range(
-    answers: list[Answer], partitions: Partitions, X: np.ndarray, k_min: int, study: Study
+    proposal: Proposal, answers: list[Answer], k_min: int, study: Study
 ) -> list[Answer]:
     """The answer and its alternatives, one for each k, all within the range of k."""
-    found, k_max = answers[0], study.k_max
+    found, k_max, partitions = answers[0], study.k_max, proposal.partitions
     inside = [answer for answer in answers if max(k_min, 2) <= answer.k <= k_max]
-    allowed = {
-        k: labels
-        for k, labels in partitions.items()
-        if max(k_min, 2) <= k <= k_max and large_enough(labels, study.min_size)
-    }
-    if found.k == 1 and allowed and found.kind != "picked":
-        k = study.tasks.call("Stable splits", most_stable, X, allowed, study.spec.seed)
-        inside.append(Answer(k, allowed[k], found.algorithm, wording.CONVENIENCE, "convenience"))
+    offered = any(answer.kind in ("convenience", "picked") for answer in (found, *inside))
+    if found.k == 1 and not offered:
+        inside += filter(None, [convenience(study, found.algorithm, partitions, proposal.X, k_min)])
     if found.k > k_max:
-        labels = partitions.get(k_max, found.labels)
-        reason = wording.beyond(found.k, k_max)
-        first = replace(found, k=count_clusters(labels), labels=labels, reason=reason)
-    elif found.k < k_min and (inside or allowed):
-        k = min(allowed, default=0)
-        first = inside[0] if inside else Answer(k, allowed[k], found.algorithm, "", "convenience")
-        first = replace(first, reason=wording.below(found.k, k_min, first))
+        labels = partitions[max(partitions)]
+        first = replace(found, k=count_clusters(labels), labels=labels)
+        first = with_min_size(first, proposal.X, study.min_size or 1)
+        first = replace(first, reason=wording.beyond(found.k, k_max))
     else:
         first = found
+    if first.k < k_min:
+        first = inside[0] if inside else _forced(study, found.algorithm, proposal, k_min)
+        first = replace(first, reason=wording.below(found.k, k_min, first))
     by_k = {first.k: first}
     for answer in inside:
         by_k.setdefault(answer.k, answer)
     return list(by_k.values())[: 1 + MAX_ALTERNATIVES]
+
+
+def _allowed(study: Study, partitions: Partitions, k_min: int) -> Partitions:
+    ks = range(max(k_min, study.spec.k_min, 2), study.k_max + 1)
+    return {
+        k: partitions[k]
+        for k in ks
+        if k in partitions and large_enough(partitions[k], study.min_size)
+    }
+
+
+def convenience(
+    study: Study, algorithm: str, partitions: Partitions, X: np.ndarray, k_min: int = 2
+) -> Answer | None:
+    if not (allowed := _allowed(study, partitions, k_min)):
+        return None
+    k = study.tasks.call("Stable splits", most_stable, X, allowed, study.spec.seed)
+    return Answer(k, allowed[k], algorithm, wording.CONVENIENCE, "convenience")
+
+
+def _forced(study: Study, algorithm: str, proposal: Proposal, k_min: int) -> Answer:
+    """The coarsest partition within the limits, even if its small clusters must be filled up."""
+    if allowed := _allowed(study, proposal.partitions, k_min):
+        return Answer(min(allowed), allowed[min(allowed)], algorithm, "", "convenience")
+    ks, size = [k for k in proposal.partitions if k_min <= k <= study.k_max], study.min_size or 1
+    if not ks:
+        raise DataError(
+            f"k_min is {k_min}, but {algorithm} gives no partition with so many clusters."
+        )
+    labels = proposal.partitions[min(ks)]
+    if np.sum(labels != NOISE) < min(ks) * size:
+        raise DataError(
+            f"There are too few usable rows for {min(ks)} clusters of at least "
+            f"{study.spec.min_size:g}. Lower k_min or min_size."
+        )
+    return Answer(
+        min(ks), filled_up(labels, proposal.X, size), algorithm, wording.FILLED_UP, "convenience"
+    )
+
+
+def filled_up(labels: np.ndarray, X: np.ndarray, size: int) -> np.ndarray:
+    """Each small cluster takes the rows nearest to its centre from clusters that can spare them."""
+    labels, sizes = labels.copy(), cluster_sizes(labels)
+    distances = cdist(centroids(X, labels), X)
+    for cluster in np.flatnonzero(sizes < size):
+        for row in np.argsort(distances[cluster], kind="stable"):
+            if sizes[cluster] >= size:
+                break
+            if labels[row] != NOISE and sizes[labels[row]] > size:
+                sizes[[labels[row], cluster]] += -1, 1
+                labels[row] = cluster
+    return labels
 
 
 def most_stable(X: np.ndarray, partitions: dict[int, np.ndarray], seed: int) -> int:

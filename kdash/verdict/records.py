@@ -1,13 +1,15 @@
 """The verdict and its alternatives, over the rows of a study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 Confidence = Literal["high", "medium", "low"]
 Kind = Literal["distinct", "overlapping", "nested", "coarser", "finer", "picked", "convenience"]
-Strategy = Literal["valley_merge", "valley_test", "criteria"]
+Structure = Literal["distinct", "overlapping", "none", "undecided"]
+Strategy = Literal["weighing", "valley_merge", "latent_class", "valley_test", "criteria"]
+VALLEYS, ENSEMBLE, LATENT = "valley_merge", "ensemble", "latent_class"
 Partitions = dict[int, np.ndarray]
 
 
@@ -25,6 +27,7 @@ class Proposal:
     """What a strategy finds, before the user's limits are applied."""
 
     answers: list[Answer]  # the best first
+    structure: Structure  # of the best answer
     confidence: Confidence
     X: np.ndarray  # the coordinates in which the clusters show
     partitions: Partitions  # of the best answer's algorithm
@@ -32,13 +35,16 @@ class Proposal:
     tested: bool = True
     projection: np.ndarray | None = None
     far: np.ndarray | None = None
+    # By k, each row's confidence, where a model gives one.
+    certainty: dict[int, np.ndarray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
     strategy: Strategy
     answer: Answer
-    headline: str  # such as "3 clusters", "At least 8 clusters" or "No distinct clusters"
+    structure: Structure
+    headline: str  # such as "3 clusters", "Probably 3 overlapping groups" or "No distinct clusters"
     confidence: Confidence
     row_confidence: np.ndarray  # 0..1 per row
     # The one to show at every k, numbered as one chain; at an answer's k, that answer.
@@ -48,10 +54,15 @@ class Verdict:
     notes: tuple[str, ...] = ()
     k_seen: int = 0  # with `at_least`, how many clusters were glimpsed beyond the range
     tested: bool = True  # False if the table was too plain or too small for any test
-    uninformative: tuple[str, ...] = ()  # columns on which the clusters do not differ
+    uninformative: tuple[str, ...] = ()  # columns on which the clusters hardly differ
     # If the clusters show best in other coordinates: the matrix that takes prepared rows there.
     projection: np.ndarray | None = None
     far: np.ndarray | None = None  # rows far from all others; None if none were looked for
+
+    @property
+    def screens_rows(self) -> bool:
+        """Whether far rows are outliers. A named algorithm's partition is reported as it is."""
+        return self.strategy in ("weighing", "valley_merge")
 
     def answer_at(self, k: int) -> Answer | None:
         return next((each for each in (self.answer, *self.alternatives) if each.k == k), None)

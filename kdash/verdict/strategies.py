@@ -1,4 +1,4 @@
-"""The ways to choose among partitions. The user's options say which one applies."""
+"""Choosing among the partitions of the algorithms, or by the criteria, that the user named."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -6,76 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from kdash.algorithms.valley import Finding, Outcome, Rival, ValleyFit
-from kdash.algorithms.valley.calibration import CALIBRATION as C
-from kdash.algorithms.valley.cleaning import are_stacks, spread_ties
+from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.valley.merging import as_it_is
 from kdash.algorithms.valley.pieces import neighbours_of
-from kdash.algorithms.valley.representations import components
-from kdash.core.labels import count_clusters, one_cluster
+from kdash.core.labels import one_cluster
 from kdash.core.records import Fit, Score
 from kdash.core.registry import CRITERIA
-from kdash.core.study import Spec, Study
-from kdash.core.text import listed
+from kdash.core.study import Study
+from kdash.core.text import listed, sentences
 from kdash.verdict import wording
-from kdash.verdict.limits import MAX_ALTERNATIVES, large_enough
-from kdash.verdict.records import Answer, Confidence, Kind, Proposal, Strategy
+from kdash.verdict.boundaries import structure_in, unrounded
+from kdash.verdict.limits import MAX_ALTERNATIVES, convenience, large_enough
+from kdash.verdict.records import Answer, Confidence, Proposal
 
-DEFAULT_ALGORITHM = "valley_merge"
 _AGREED = 0.7  # the share of the families' votes that gives medium confidence
-_RIVAL_KINDS: dict[Rival, Kind] = {
-    "nested": "nested",
-    "separated": "coarser",
-    "overlapping": "overlapping",
-    "faint": "finer",
-}
-_WITHOUT_A_TEST: dict[Outcome, Confidence] = {
-    "repeated rows": "high",
-    "equal rows": "high",
-    "unrelated categories": "medium",
-    "too few rows": "low",
-}
-
-
-def strategy_for(spec: Spec) -> Strategy:
-    if spec.criteria is not None:
-        return "criteria"
-    names = [each.name for each in spec.algorithms or ()]
-    return "valley_merge" if names in ([], [DEFAULT_ALGORITHM]) else "valley_test"
-
-
-def by_valley_merging(study: Study, fits: dict[str, Fit], scores: Sequence[Score]) -> Proposal:
-    """What the algorithm settles on by itself."""
-    fit = fits[DEFAULT_ALGORITHM]
-    assert isinstance(fit, ValleyFit)
-    found = fit.finding
-
-    def answer(labels: np.ndarray, reason: str, kind: Kind) -> Answer:
-        return Answer(count_clusters(labels), labels, DEFAULT_ALGORITHM, reason, kind)
-
-    kind: Kind = "overlapping" if found.outcome == "overlapping" else "distinct"
-    answers = [answer(found.labels, wording.of_finding(found), kind)]
-    answers += [answer(labels, wording.RIVALS[r], _RIVAL_KINDS[r]) for r, labels in found.rivals]
-    return Proposal(
-        answers,
-        _WITHOUT_A_TEST.get(found.outcome) or _confidence(found),
-        found.representation.X,
-        {k: labels for k, labels in fit.labels.items() if k <= study.k_max},
-        wording.of_representation(found.representation),
-        found.outcome not in _WITHOUT_A_TEST,
-        found.projection,
-        found.far,
-    )
-
-
-def _confidence(found: Finding) -> Confidence:
-    levels: tuple[Confidence, ...] = ("low", "medium", "high")
-    if found.outcome == "overlapping":
-        return levels[found.log_odds > C.good_log_odds]
-    if found.valleys is not None:
-        return levels[(found.valleys.weakest > C.clear_z) + found.stable]
-    doubts = max(len(found.rivals), found.examined < C.few_rows)
-    return levels[max(0, 2 - doubts)]
 
 
 def by_criteria(study: Study, fits: dict[str, Fit], scores: Sequence[Score]) -> Proposal:
@@ -88,8 +32,9 @@ def by_criteria(study: Study, fits: dict[str, Fit], scores: Sequence[Score]) -> 
         if s.pick.k == 1 or large_enough(fits[s.algorithm].labels[s.pick.k or 1], study.min_size)
     ]
     if not picked:
-        return _undecided(study, fits, "None of the chosen criteria picked a usable k.")
+        return _undecided(study, fits, scores)
     picked = [score for score in picked if not _outdone(score, picked)]
+    picked = [score for score in picked if wording.is_witness(score)] or picked
     families = Counter(CRITERIA[s.criterion].family for s in picked)
     backers: dict[int, list[Score]] = defaultdict(list)
     for score in picked:
@@ -110,16 +55,22 @@ def by_criteria(study: Study, fits: dict[str, Fit], scores: Sequence[Score]) -> 
         return Answer(k, labels, lead.algorithm, f"Picked by {listed(names)}.{why}", "picked")
 
     first, *others = map(answer, sorted(backers, key=support, reverse=True))
-    agreed = len(families) > 1 and support(first.k)[1] > _AGREED * len(families)
+    alike = [s for s in backers[first.k] if wording.same_groups(s, first.labels, fits)]
+    votes = sum(1 / families[CRITERIA[s.criterion].family] for s in alike)
+    agreed = len(families) > 1 and votes > _AGREED * len(families)
+    structure = study.tasks.call(
+        "Valleys", structure_in, study.space, first.labels, study.spec.seed
+    )
     answers, partitions = [first, *others[:MAX_ALTERNATIVES]], fits[first.algorithm].labels
-    return Proposal(answers, "medium" if agreed else "low", study.space.X, partitions)
+    return Proposal(answers, structure, "medium" if agreed else "low", study.space.X, partitions)
 
 
 def by_valley_test(study: Study, fits: dict[str, Fit], scores: Sequence[Score]) -> Proposal:
     """The best of the algorithms' own partitions in which valleys separate all clusters."""
     if study.space.n < C.fewest_rows or study.space.distinct == 1:
-        return replace(_undecided(study, fits, wording.too_few(study.space.distinct)), tested=False)
-    X, core = study.tasks.call("Neighbours", _unrounded, study.space.X, study.spec.seed)
+        return replace(_whole(study, fits, wording.too_few(study.space.distinct)), tested=False)
+    X = study.tasks.call("Ties and outliers", unrounded, study.space.X, study.spec.seed)
+    core = study.tasks.call("Neighbours", neighbours_of, X).core_distance
     offered = [
         (name, labels)
         for name, fit in fits.items()
@@ -127,25 +78,20 @@ def by_valley_test(study: Study, fits: dict[str, Fit], scores: Sequence[Score]) 
         if max(2, study.spec.k_min) <= k and large_enough(labels, study.min_size)
     ]
     tested = study.tasks.map("Valleys", as_it_is, [(X, core, labels) for _, labels in offered])
-    bar = C.further_valley_z - C.single_look_z
+    bar = C.first_valley_z - C.single_look_z
     passed = [(name, labels, v) for (name, labels), v in zip(offered, tested, strict=True) if v]
     passed.sort(key=lambda entry: -entry[2].support(bar))
     sound = [e for e in passed if e[2].weakest > bar and e[2].clearest > C.first_valley_z]
     if not sound:
-        none = _undecided(study, fits, wording.NO_VALLEYS)
+        none = _whole(study, fits, wording.NO_VALLEYS)
         faint = [
             Answer(v.k, labels, name, wording.RIVALS["faint"], "finer")
             for name, labels, v in passed
         ]
         return replace(none, answers=none.answers + faint[:1], X=X)
     answers = [Answer(v.k, labels, name, wording.apart(v)) for name, labels, v in sound]
-    confidence: Confidence = "medium" if sound[0][2].weakest > C.further_valley_z else "low"
-    return Proposal(answers, confidence, X, fits[answers[0].algorithm].labels)
-
-
-def _unrounded(X: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    X = components(X if are_stacks(X) else spread_ties(X, seed))[0]
-    return X, neighbours_of(X).core_distance
+    confidence: Confidence = "medium" if sound[0][2].weakest > C.first_valley_z else "low"
+    return Proposal(answers, "distinct", confidence, X, fits[answers[0].algorithm].labels)
 
 
 def _outdone(score: Score, scores: list[Score]) -> bool:
@@ -159,14 +105,18 @@ def _outdone(score: Score, scores: list[Score]) -> bool:
     return best is not None and any(rating(rival) > rating(score) for rival in rivals)
 
 
-def _undecided(study: Study, fits: dict[str, Fit], reason: str) -> Proposal:
+def _whole(study: Study, fits: dict[str, Fit], reason: str) -> Proposal:
     name = next(name for name, fit in fits.items() if fit.labels)
     whole = Answer(1, one_cluster(study.space.n), name, reason)
-    return Proposal([whole], "low", study.space.X, fits[name].labels)
+    return Proposal([whole], "none", "low", study.space.X, fits[name].labels)
 
 
-STRATEGIES = {
-    "valley_merge": by_valley_merging,
-    "valley_test": by_valley_test,
-    "criteria": by_criteria,
-}
+def _undecided(study: Study, fits: dict[str, Fit], scores: Sequence[Score]) -> Proposal:
+    """No pick is no evidence of one cluster, so the labels are those of a convenient split."""
+    proposal = _whole(study, fits, wording.abstained(scores))
+    if study.space.distinct == 1:
+        return proposal
+    whole = proposal.answers[0]
+    split = convenience(study, whole.algorithm, proposal.partitions, proposal.X) or whole
+    answer = replace(split, reason=sentences(whole.reason, wording.MEANWHILE * (split.k > 1)))
+    return replace(proposal, answers=[answer], structure="undecided")

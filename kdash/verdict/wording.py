@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kdash.algorithms.calibration import CALIBRATION as C
+from kdash.algorithms.ensemble import Ensemble
+from kdash.algorithms.ensemble.null import Test
 from kdash.algorithms.valley import Finding, Rival
-from kdash.algorithms.valley.calibration import CALIBRATION as C
 from kdash.algorithms.valley.merging import Separated
 from kdash.algorithms.valley.representations import Representation
-from kdash.core.labels import contingency, count_clusters
-from kdash.core.records import Score
+from kdash.core.labels import adjusted_rand, contingency, count_clusters
+from kdash.core.records import Fit, Score
 from kdash.core.registry import CRITERIA
-from kdash.core.text import counted, listed
-from kdash.verdict.records import Answer
+from kdash.core.text import counted, listed, named, sentences
+from kdash.verdict.records import Answer, Structure
 
 RIVALS: dict[Rival, str] = {
     "nested": "A coarser level: the clusters lie in larger groups.",
@@ -20,15 +22,41 @@ RIVALS: dict[Rival, str] = {
     "overlapping": "Overlapping groups: bell-shaped groups fit well, but no gap separates them.",
     "faint": "A finer split, with dips between the groups that chance might also have left.",
 }
+_EITHER_SIDE = "rows near a boundary could belong to either side."
 NO_VALLEYS = "In no partition from the chosen algorithms do rows thin out between all clusters."
 GUIDED = "Of the defensible answers, this agrees best with your annotation."
+MOST_AGREED = "The split on which methods agree most. It is a convenience, not a finding."
+MEANWHILE = "The labels are those of the most stable split: a convenience, not a finding."
+COARSER_CLASSES = "A coarser level: up to here, each further class gains far more than after."
+FILLED_UP = "Clusters that were too small took their nearest rows from the others."
+_METHODS = {
+    "kmeans": "k-means",
+    "ward": "Ward's method",
+    "leiden": "Leiden",
+    "tied": "a Gaussian mixture of one shape",
+    "full": "a Gaussian mixture",
+}
+_REPRESENTATIONS = {
+    "prepared": "on the prepared columns",
+    "leading": "on the first {} principal components",
+    "z-scored": "on z-scored columns",
+    "decorrelated": "with the correlations removed",
+    "informative": "on {} of the columns",
+    "symmetric": "on z-scored columns without skew",
+    "evened": "on the leading components, evened out",
+    "unit length": "on the leading components, with rows at length 1",
+}
 CONVENIENCE = "The most stable way to cut these rows. It is a convenience, not a finding."
 
 
-def headline(k: int, at_least: bool) -> str:
-    if k == 1:
-        return "No distinct clusters"
-    return f"At least {k} clusters" if at_least else f"{k} clusters"
+def headline(structure: Structure, k: int, at_least: bool) -> str:
+    if structure == "undecided":
+        return "Undecided"
+    if structure == "none":
+        return "No distinct clusters" + f", cut into {k}" * (k > 1)
+    if at_least:
+        return f"At least {k} clusters"
+    return f"{k} clusters" if structure == "distinct" else f"Probably {k} overlapping groups"
 
 
 def of_finding(found: Finding) -> str:
@@ -41,22 +69,85 @@ def of_finding(found: Finding) -> str:
     return {
         "one population": no_clusters(found.examined < C.few_rows, bool(found.rivals)),
         "repeated rows": f"The table holds just {k} different rows, each repeated many times.",
-        "unrelated categories": "The categories combine as if at random: no column says anything "
-        "about another.",
         "equal rows": "All rows are equal.",
         "too few rows": too_few(len(found.labels)),
     }[found.outcome]
 
 
 def of_representation(shown: Representation) -> tuple[str, ...]:
-    where = {
-        "leading": f"on the first {shown.kept} principal components",
-        "z-scored": "on z-scored columns",
-        "unscaled": "on unscaled columns",
-        "decorrelated": "with the correlations removed",
-        "informative": f"on {shown.kept} of the columns",
-    }
-    return () if shown.is_primary else (f"The clusters show best {where[shown.kind]}.",)
+    return () if shown.is_primary else (f"The clusters show best {_where(shown)}.",)
+
+
+def _where(shown: Representation) -> str:
+    return _REPRESENTATIONS[shown.kind].format(shown.kept)
+
+
+def of_copies(count: int) -> tuple[str, ...]:
+    return (f"The verdict counts equal rows once, which left out {count:,}.",) if count else ()
+
+
+def of_pool(ensemble: Ensemble, skewed: Sequence[str]) -> tuple[str, ...]:
+    notes = []
+    if skewed:
+        notes.append(f"The verdict also looked with the skew taken out of {named(skewed)}.")
+    if ensemble.n < ensemble.table.n:
+        notes.append(f"Methods were compared on a sample of {ensemble.n:,} rows.")
+    return tuple(notes)
+
+
+def of_member(ensemble: Ensemble, k: int) -> tuple[str, ...]:
+    position, method = ensemble.member(k)
+    where = _where(ensemble.representations[position])
+    return (f"Of the ensemble's partitions, the labels are those of {_METHODS[method]}, {where}.",)
+
+
+def agreed(k: int, structure: Structure, test: Test) -> str:
+    null = f", against {np.mean(test.null):.2f} in tables without clusters" if test.null else ""
+    how = "find much the same" if test.agreement > C.same_groups else "agree only in part on these"
+    gaps = "Rows thin out between every two."
+    if structure != "distinct":
+        gaps = f"No clear gap separates {'them' if k == 2 else 'them all'}, so {_EITHER_SIDE}"
+    return f"Different methods {how} {k} groups (adjusted Rand {test.agreement:.2f}{null}). {gaps}"
+
+
+def also_agreed(coarser: bool, agreement: float) -> str:
+    level = "coarser" if coarser else "finer"
+    return f"A {level} split, on which methods agree with an adjusted Rand of {agreement:.2f}."
+
+
+def lone(columns: Sequence[str]) -> str:
+    return f"The rows could also be split on {named(columns)} alone, which no other column echoes."
+
+
+def one_column(column: str, levels: bool) -> str:
+    what = "levels" if levels else "humps"
+    return f"The groups are just the {what} of {named([column])}: they hardly differ on the others."
+
+
+def of_classes(k: int, margin: float, least: float) -> str:
+    lead = f"BIC, by {margin:.0f}" if 1 <= margin < np.inf else "BIC, narrowly"
+    if k == 1:
+        return f"The answers combine much as if at random: latent classes fit no better ({lead})."
+    fit = f"{k} latent classes fit the answers best ({lead})."
+    if least > C.crisp_share:
+        return f"{fit} Few rows are in doubt between them."
+    return (
+        f"{fit} The rows of the least certain class belong to it with probability {least:.0%} on "
+        "average, and one continuous trait could give such classes too."
+    )
+
+
+def runner_up(margin: float) -> str:
+    return f"Its BIC is only {margin:.1f} higher."
+
+
+def abstained(scores: Sequence[Score]) -> str:
+    why = (
+        f"{CRITERIA[scores[0].criterion].label}: {scores[0].pick.reason}"
+        if len(scores) == 1
+        else ""
+    )
+    return sentences("None of the chosen criteria picked a usable k.", why)
 
 
 def too_small(found: int, left: int) -> str:
@@ -71,11 +162,11 @@ def too_few(n: int) -> str:
 
 
 def no_clusters(few_rows: bool, hinted: bool) -> str:
-    found = "However the rows are split, they thin out between the parts no more than by chance"
+    found = "No way to split the rows stands out more than the parts of one population would"
     if hinted:
         return f"{found}, though there are signs of groups that overlap."
     if few_rows:
-        return f"{found}, though with so few rows only a wide gap would show."
+        return f"{found}, though with so few rows, groups that overlap might not show."
     return f"{found}: they look like one population."
 
 
@@ -83,7 +174,7 @@ def apart(valleys: Separated) -> str:
     clear = valleys.weakest > C.clear_z
     groups = f"{valleys.k} groups" + ("" if valleys.convex.all() else ", not all of them round,")
     floor = valleys.floor[np.unravel_index(valleys.z.argmin(), valleys.z.shape)]
-    where = "between them" if valleys.k == 2 else "between the closest two"
+    where = "between them" if valleys.k == 2 else "between the closest two,"
     empty = "there are almost no rows" if clear else "there is only a narrow gap"
     depth = empty if floor < 0.05 else f"rows thin out by {1 - floor:.0%}"
     how = "clearly apart" if clear else "apart, though not beyond doubt"
@@ -93,8 +184,8 @@ def apart(valleys: Separated) -> str:
 def overlapping(k: int, apart: int) -> str:
     gaps = "no clear gap separates them" if apart == 1 else f"clear gaps separate only {apart}"
     return (
-        f"{k} bell-shaped groups fit the rows better than fewer groups of any shape, but {gaps}. "
-        "Rows near a boundary could belong to either side."
+        f"{k} bell-shaped groups fit the rows better than fewer groups of any shape, but {gaps}, "
+        f"so {_EITHER_SIDE}"
     )
 
 
@@ -106,7 +197,7 @@ def beyond(k: int, k_max: int) -> str:
 
 
 def below(k: int, k_min: int, instead: Answer) -> str:
-    found = "no distinct clusters" if k == 1 else f"only {k} clusters"
+    found = "no distinct clusters" if k == 1 else f"only {k} groups"
     reason = instead.reason or "Splitting them further is a convenience, not a finding."
     return f"There are {found}, but you asked for at least {k_min}. {reason}"
 
@@ -119,29 +210,44 @@ def coarser(fine: np.ndarray, coarse: np.ndarray) -> str:
     return f"the clusters lie in {counted(coarse.max() + 1, 'larger group')}"
 
 
-def dissent(k: int, scores: Sequence[Score], because: dict[int, str]) -> str:
+def is_witness(score: Score) -> bool:
+    """Whether its pick says anything about the data: it had a choice, and no wish decided it."""
+    by_data = CRITERIA[score.criterion].judges_by in ("data", "other algorithms")
+    chose = score.curve is not None and len(score.curve.defined().k) > 1
+    return score.pick.k is not None and by_data and chose
+
+
+def same_groups(score: Score, labels: np.ndarray, fits: dict[str, Fit]) -> bool:
+    """Whether the criterion picked these clusters, and not only their number."""
+    if (k := count_clusters(labels)) != score.pick.k or k == 1:
+        return k == score.pick.k
+    picked = fits[score.algorithm].labels.get(k)
+    return picked is not None and adjusted_rand(picked, labels) > C.same_groups
+
+
+def dissent(
+    answer: Answer, scores: Sequence[Score], fits: dict[str, Fit], because: dict[int, str]
+) -> str:
     """Who agrees and who does not. Criteria that cannot answer 1 do not dissent from it."""
-    picks = {s.criterion: s.pick.k for s in reversed(scores) if s.pick.k is not None}
-    picks = {name: pick for name, pick in picks.items() if CRITERIA[name].judges_by != "truth"}
-    heard = {name: pick for name, pick in picks.items() if k > 1 or CRITERIA[name].answers_one}
-    if not heard:
-        return ""
-    others = [name for name in heard if heard[name] != k]
-    pool = "criteria" if k > 1 else "criteria that can say so"
+    k = answer.k
+    heard = [s for s in scores if is_witness(s) and (k > 1 or CRITERIA[s.criterion].answers_one)]
+    agreeing = {s.criterion for s in heard if same_groups(s, answer.labels, fits)}
+    others = {s.criterion: s.pick.k for s in reversed(heard) if s.criterion not in agreeing}
+    count, pool = len(agreeing) + len(others), "criteria" if k > 1 else "criteria that can say so"
     if not others:
-        return (
-            f"{CRITERIA[next(iter(heard))].label} agrees."
-            if len(heard) == 1
-            else f"All {len(heard)} {pool} agree."
-        )
+        if count == 1:
+            return f"{CRITERIA[heard[0].criterion].label} agrees."
+        return f"All {count} {pool} agree." if count else ""
     name = min(
-        others, key=lambda name: (heard[name] not in because, name not in ("silhouette", "gap"))
+        others,
+        key=lambda n: (others[n] != k, others[n] not in because, n not in ("silhouette", "gap")),
     )
-    why = f", as {because[heard[name]]}" if heard[name] in because else ""
-    view = f"{CRITERIA[name].label} prefers {heard[name]}{why}"
-    agreeing = len(heard) - len(others)
-    if len(heard) == 1:
+    pick = others[name] or 1
+    why = f", as {because[pick]}" if pick in because else ""
+    prefers = f"prefers {pick}{why}" if pick != k else f"picks {k} too, but other groups"
+    view = f"{CRITERIA[name].label} {prefers}"
+    if count == 1:
         return f"{view}."
-    verb = "agree" if agreeing > 1 else "agrees"
-    with_k = f" with {k}" if k > 1 else ""
-    return f"{view}; {agreeing or 'none'} of the {len(heard)} {pool} {verb}{with_k}."
+    verb = "agree" if len(agreeing) > 1 else "agrees"
+    groups = " on these groups" if k > 1 else ""
+    return f"{view}; {len(agreeing) or 'none'} of the {count} {pool} {verb}{groups}."

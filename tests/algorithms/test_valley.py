@@ -1,11 +1,5 @@
 """Valley merging, one step at a time."""
 
-import ast
-import inspect
-import re
-from dataclasses import fields
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy import stats
@@ -13,14 +7,13 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_circles
 
 from kdash.algorithms import valley
-from kdash.algorithms.valley import calibration
-from kdash.algorithms.valley.calibration import CALIBRATION as C
-from kdash.algorithms.valley.cleaning import are_unrelated_categories, clean, originals, spread_ties
+from kdash.algorithms.calibration import CALIBRATION as C
+from kdash.algorithms.valley.cleaning import clean, spread_ties
 from kdash.algorithms.valley.levels import coarser_levels, finer_levels
 from kdash.algorithms.valley.membership import distances_to_clusters, own_share, without_outliers
 from kdash.algorithms.valley.merging import Separated, as_it_is, merge
-from kdash.algorithms.valley.overlap import are_gaussian, moments, one_mode, split_overlaps
-from kdash.algorithms.valley.pieces import chains, cut, cut_again, neighbours_of
+from kdash.algorithms.valley.overlap import moments, one_mode, split_overlaps
+from kdash.algorithms.valley.pieces import chains, cut, neighbours_of
 from kdash.algorithms.valley.representations import (
     Representation,
     columns_with_valleys,
@@ -39,7 +32,7 @@ from kdash.algorithms.valley.separation import (
     valley_between,
     weighed,
 )
-from kdash.core.labels import adjusted_rand, contingency, count_clusters, one_cluster
+from kdash.core.labels import adjusted_rand, contingency, count_clusters
 from kdash.core.records import INLINE, NOISE
 from kdash.core.space import Space
 from tests.support import b3, blobs
@@ -62,33 +55,6 @@ def searched(X, axes="fixed"):
     return cut_and_merge(space, representations_of(space), 0, INLINE)
 
 
-# The thresholds
-
-
-def test_every_threshold_has_an_origin_and_a_use():
-    source = inspect.getsource(calibration.Calibration)
-    marked = re.findall(
-        r"^    (\w+): .*# (?:simulated|fitted|literature|budget|by hand)\b", source, re.M
-    )
-    assert marked == [each.name for each in fields(C)]
-    paths = Path(valley.__file__).parents[2].rglob("*.py")
-    used = {
-        n for path in paths for n in re.findall(r"\bC\.(\w+)", path.read_text(encoding="utf-8"))
-    }
-    assert used == set(marked)
-
-
-def test_no_step_has_a_threshold_of_its_own():
-    """What is left are counts and powers in formulas, guards against rounding, and a cache."""
-    found = set()
-    for path in Path(valley.__file__).parent.glob("*.py"):
-        if path.name != "calibration.py":
-            nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-            numbers = (n.value for n in nodes if isinstance(n, ast.Constant))
-            found |= {(path.stem, x) for x in numbers if type(x) in (int, float) and x > 1e-5}
-    assert {pair for pair in found if pair[1] not in (1, 2)} == {("pieces", 3), ("separation", 512)}
-
-
 # Tables that need no test
 
 
@@ -105,11 +71,8 @@ def test_plain_tables_are_settled_at_once(rows, outcome, k):
     assert (found.outcome, count_clusters(found.labels)) == (outcome, k)
 
 
-def test_a_rating_scale_and_related_categories_need_the_test():
+def test_a_rating_scale_needs_the_test():
     assert valley.without_a_test(Space(rng().integers(1, 4, (300, 2)).astype(float))) is None
-    random = rng().integers(0, 2, (200, 4)).astype(float)
-    assert are_unrelated_categories(random)
-    assert not are_unrelated_categories(np.c_[random, random[:, 0]])
 
 
 # 1. Cleaning
@@ -117,12 +80,24 @@ def test_a_rating_scale_and_related_categories_need_the_test():
 
 def test_copies_count_once_and_a_far_row_has_no_place():
     cleaned = clean(np.vstack([X, X[:20], [500, 500]]), 0)
-    np.testing.assert_array_equal(cleaned.X, X)
-    assert cleaned.place.tolist() == [*range(150), *range(20), NOISE]
+    assert (len(cleaned.X), cleaned.copies, cleaned.place[-1]) == (150, 20, NOISE)
+    np.testing.assert_array_equal(cleaned.X[cleaned.place[:-1]], np.vstack([X, X[:20]]))
 
 
-def test_a_much_repeated_row_is_no_copy():
-    assert originals(np.vstack([X, [X[0]] * 30])).tolist() == list(range(180))
+def test_in_a_coarse_table_only_copies_of_all_rows_are_undone():
+    ratings = rng().integers(1, 6, (300, 3)).astype(float)
+    once, thrice = clean(ratings, 0), clean(np.tile(ratings, (3, 1)), 0)
+    assert (once.copies, thrice.copies) == (0, 600)
+    np.testing.assert_array_equal(thrice.spread, once.spread)
+    np.testing.assert_array_equal(thrice.X[thrice.place], np.tile(ratings, (3, 1)))
+
+
+def test_a_pile_at_a_cap_becomes_a_tail_and_heaps_are_levelled():
+    exact = rng().normal(85, 15, (20_000, 1))
+    heaped = np.where(rng(1).random((20_000, 1)) < 0.5, 5 * np.round(exact / 5), exact.round())
+    for column in (exact.round().clip(max=100), heaped):
+        counts = np.histogram(spread_ties(column, 0), np.arange(85, 112, 2.5))[0]
+        assert np.all(counts[1:] < 1.25 * np.minimum.accumulate(counts)[:-1])
 
 
 def test_rounded_values_spread_evenly_over_their_step_and_a_real_gap_stays_open():
@@ -138,10 +113,10 @@ def test_rounded_values_spread_evenly_over_their_step_and_a_real_gap_stays_open(
 
 def test_the_primary_representation_keeps_distances_and_alone_has_no_penalty():
     stretched = X * (1, 20)
-    primary, *others = representations_of(Space(stretched, axes="rescalable", spreads=np.r_[1, 9]))
+    primary, *others = representations_of(Space(stretched, axes="rescalable"))
     np.testing.assert_allclose(cdist(primary.X, primary.X), cdist(stretched, stretched), atol=1e-6)
-    assert [each.kind for each in others] == ["z-scored", "unscaled", "decorrelated"]
-    assert [each.multiplicity_penalty for each in (primary, *others)] == [0, 0.3, 0.3, 0.3]
+    assert [each.kind for each in others] == ["z-scored", "decorrelated"]
+    assert [each.multiplicity_penalty for each in (primary, *others)] == [0, 0.3, 0.3]
     assert len(representations_of(Space(stretched, axes="fixed"))) == 1
 
 
@@ -170,10 +145,10 @@ def test_columns_are_informative_by_their_mean_or_their_spread():
 # 3. Pieces
 
 
-@pytest.mark.parametrize("name", ["kmeans", "ward", "single", "mixture", "spectral"])
+@pytest.mark.parametrize("name", ["kmeans", "ward", "single", "mixture", "leiden"])
 def test_no_piece_straddles_two_clusters(name):
-    pieces = cut(X, neighbours_of(X), name, (6, 500), 0)
-    assert list(pieces) == [6] and count_clusters(pieces[6]) >= 3
+    pieces = cut(X, neighbours_of(X), name, (6,), 0)
+    assert count_clusters(pieces[6]) >= 3
     assert np.all(np.count_nonzero(contingency(pieces[6], GROUPS), axis=1) == 1)
 
 
@@ -224,7 +199,7 @@ def test_a_ring_is_not_convex_and_is_compared_where_it_meets_the_other():
 
 def test_pieces_merge_into_the_clusters_and_one_population_into_one():
     core = neighbours_of(X).core_distance
-    found = merge(X, core, cut_again(X, GROUPS, 3, 0))[-1]
+    found = merge(X, core, cut(X, neighbours_of(X), "kmeans", (9,), 0)[9])[-1]
     assert adjusted_rand(found.labels, GROUPS) == 1 and found.weakest > C.clear_z
     even = rng().random((400, 2))
     assert merge(even, neighbours_of(even).core_distance, (even[:, 0] * 5).astype(int))[-1].k == 1
@@ -303,8 +278,6 @@ def test_mardias_moments_tell_normal_groups_from_flat_ones():
     normal, flat = rng().normal(size=(5000, 2)), rng().random((5000, 2))
     np.testing.assert_allclose(moments([normal]), (1, 0), atol=0.03)
     assert moments([flat])[0] == pytest.approx((2 * 1.8 + 2) / 8, abs=0.01)
-    assert are_gaussian(*moments([normal]), one_cluster(5000))
-    assert not are_gaussian(*moments([flat]), one_cluster(5000))
 
 
 def test_two_close_gaussians_are_split_and_one_skewed_population_is_not():

@@ -70,7 +70,7 @@ def test_from_an_upload_to_a_report(served, visit, tmp_path):
     expect(reader.get_by_text("k = 2 by Ward")).to_be_visible()
     unbroken = MARKUP.replace("$$", "$\u2060$")  # a word joiner keeps Bokeh from seeing a formula
     expect(reader.get_by_role("cell", name=unbroken, exact=True)).to_have_count(1)
-    expect(reader.locator("figure:has(canvas)")).to_have_count(6)
+    expect(reader.locator("figure:has(canvas)")).to_have_count(7)
 
 
 def test_the_evidence_answers_clicks(served, visit):

@@ -108,7 +108,7 @@ def test_other_files_are_refused_by_cause():
     for content, cause in {
         b"x,y\n1,2\n": "not a result",
         good[: len(good) // 2]: "damaged",
-        good.replace(b"result 2\n", b"result 99\n", 1): "newer kdash",
+        good.replace(b"result %d\n" % archive.VERSION, b"result 99\n", 1): "newer kdash",
         b"kdash result 1\n" + foreign: "damaged",
     }.items():
         with pytest.raises(kdash.DataError, match=cause):

@@ -35,14 +35,11 @@ def test_a_file_opens_whole_and_again_once_saved_anew(name, tmp_path):
 def test_an_upgraded_file_equals_todays_where_format_1_was_silent(name):
     old, new = (kdash.load(SAVED / f"{version}{name[1:]}.kdash") for version in (1, VERSION))
     assert old.partition(old.k, old.algorithm).equals(old.labels)
-    assert old.algorithm == new.algorithm
     before, after = analysis_of(old), analysis_of(new)
-    assert (before.verdict.strategy, before.verdict.tested) == (
-        after.verdict.strategy,
-        after.verdict.tested,
-    )
+    between = analysis_of(kdash.load(SAVED / f"2{name[1:]}.kdash")).verdict
+    assert (old.algorithm, before.verdict.strategy) == (between.answer.algorithm, between.strategy)
+    assert (old.structure, before.verdict.tested) == (new.structure, after.verdict.tested)
     assert (before.space.axes, before.spec.min_size) == (after.space.axes, after.spec.min_size)
-    np.testing.assert_allclose(before.space.spreads, after.space.spreads)
     assert f"from {before.label(old.algorithm)}," in methods_paragraph(Partition.of(old))
     assert len(kdash.diagnostics.silhouette(old)) == before.space.n
 
@@ -55,7 +52,7 @@ def test_the_schema_stores_every_field_but_those_named_here():
     }
     assert {tag: names for tag, names in left_out.items() if names} == {
         "result": {"space", "tasks"},
-        "recipe": {"encoding", "steps", "drop_incomplete", "reduction", "axes_are", "spreads"},
+        "recipe": {"encoding", "steps", "drop_incomplete", "reduction", "axes_are"},
     }
 
 

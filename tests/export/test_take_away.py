@@ -104,7 +104,7 @@ def test_a_report_can_be_written_on_any_result(data, tmp_path):
     kdash.analyze(data, resamples=5).report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     items = json.loads(re.search(r"<script>(\[.*\])\.forEach\(item", page)[1])
-    assert page.count("<figure>") == 6 == len(items) + page.count("<figcaption>There is no")
+    assert page.count("<figure>") == 7 == len(items) + page.count("<figcaption>There is no")
 
 
 def test_nor_do_its_notes_and_code_quote_a_cell(tmp_path):

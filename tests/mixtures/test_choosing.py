@@ -41,8 +41,27 @@ def test_three_round_clusters():
     assert picks(FINDS_THREE, b3()[0]) == dict.fromkeys(FINDS_THREE, 3)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_bic_and_icl_choose_the_form_and_so_find_five_blobs_in_ten_columns(seed):
+    X = make_clusters(200, 5, 10, seed=seed)[0]
+    assert picks(("bic", "icl"), X) == {"bic": 5, "icl": 5}
+    assert picks(("bic",), X, covariance="full")["bic"] < 5
+    assert mixture(Space(X), 6, 0).notes == ("BIC chose the covariance 'spherical'.",)
+
+
+def test_the_chosen_form_is_the_one_with_the_lowest_bic_at_any_k():
+    space = Space(make_clusters(300, 3, 3, shape="elongated")[0])
+    lowest = {
+        form: min(model.bic for model in mixture(space, 5, 0, covariance=form).models.values())
+        for form in ("auto", "full", "tied", "diag", "spherical")
+    }
+    assert lowest["auto"] == lowest["tied"] == min(lowest.values())
+
+
 def test_one_normal_cloud():
-    assert picks(FINDS_NONE, make_clusters(k=1)[0]) == dict.fromkeys(FINDS_NONE, 1)
+    assert picks(FINDS_NONE, make_clusters(k=1)[0], covariance="full") == dict.fromkeys(
+        FINDS_NONE, 1
+    )
 
 
 def test_criteria_that_like_clean_splits_find_two_groups():
@@ -81,7 +100,7 @@ def test_icomp_ignores_units():
 
 def test_the_rate_of_em_is_the_top_eigenvalue_of_its_jacobian():
     X = blobs([(0,), (3,)], size=200)[0]
-    model = mixture(Space(X), 2, 0).models[2]
+    model = mixture(Space(X), 2, 0, covariance="full").models[2]
 
     def step(theta):
         shares = [theta[0], 1 - theta[0]] * norm.pdf(X, theta[1:3], np.sqrt(theta[3:]))
@@ -174,8 +193,13 @@ def test_projected_misfit_against_scipy(form):
         ("mml", b3()[0], {"covariance": "tied"}, "not 'tied'"),
         ("mml", b3()[0][::10], {}, "needs 10 rows"),
         ("mml", np.repeat(b3()[0][::50], 40, axis=0), {"k_max": 3}, "collapsed on tied"),
-        ("cv_likelihood", b3()[0][::20], {"resamples": 3}, "Half the rows are too few"),
-        ("bic", make_clusters(200, 2, 101)[0], {}, "at most 100 columns"),
+        (
+            "cv_likelihood",
+            b3()[0][::20],
+            {"resamples": 3, "covariance": "full"},
+            "Half the rows are too few",
+        ),
+        ("bic", make_clusters(200, 2, 101)[0], {"covariance": "full"}, "at most 100 columns"),
         ("g_means", b3()[0][:7], {}, "at least 8 rows"),
     ],
 )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.special import logsumexp
+from scipy.special import entr, logsumexp
 from scipy.stats import multivariate_normal
 
 import kdash
@@ -39,7 +39,7 @@ def test_em_and_its_criteria_give_the_numbers_of_mclust(name, form):
     models = algorithm.function().models
     assert list(models) == list(np.flatnonzero(~np.isnan(loglik)) + 1)
     for k, model in models.items():
-        found = model.log_likelihood, model.parameters, model.entropy(X)
+        found = model.log_likelihood, model.parameters, entr(model.responsibilities(X)).sum()
         assert found == pytest.approx((loglik[k - 1], df[k - 1], entropy[k - 1]), 1e-5, 1e-5)
     nec = np.append(1, entropy[1:] / (loglik[1:] - loglik[0]))
     for key, expected in {"bic": -bic, "icl": -icl, "aic": 2 * (df - loglik), "nec": nec}.items():
@@ -85,25 +85,26 @@ def test_parallel_strips_are_found_where_kmeans_cuts_across_them():
 
 def test_constant_and_redundant_columns_and_units_change_no_comparison():
     X = b3()[0]
-    plain = judged("bic", X, "mixture", k_max=3).curve.value
+    plain = judged("bic", X, "mixture", k_max=3, covariance="full").curve.value
     padded = np.column_stack([X, X.sum(axis=1), np.full(len(X), 0.1)])
     for changed in (padded, X * 1e-9, X + 1e6):
-        values = judged("bic", changed, "mixture", k_max=3).curve.value
+        values = judged("bic", changed, "mixture", k_max=3, covariance="full").curve.value
         assert values[2] - values[0] == pytest.approx(plain[2] - plain[0], abs=1e-3)
-    assert "2 of the 4 columns" in mixture(Space(padded), 2, 0).notes[0]
+    assert "2 of the 4 columns" in mixture(Space(padded), 2, 0).notes[1]
 
 
 def test_collapse_leaves_an_explained_hole():
     points = np.repeat([(0.0, 0), (5, 1), (2, 7), (9, 9)], 100, axis=0)
-    fit = mixture(Space(points), 4, 0)
+    fit = mixture(Space(points), 4, 0, covariance="full")
     assert list(fit.labels) == [1] and all("collapsed" in fit.holes[k] for k in (2, 3, 4))
-    pick = judged("bic", points, "mixture").pick
+    pick = judged("bic", points, "mixture", covariance="full").pick
     assert pick.status == "does not apply" and "collapsed" in pick.reason
-    few = judged("bic", b3()[0][::10], "mixture")
+    few = judged("bic", b3()[0][::10], "mixture", covariance="full")
     assert np.isnan(few.curve.at(6)) and "each component needs 3" in few.pick.reason
 
 
 def test_more_columns_than_rows_need_a_diagonal_form():
     X = blobs([np.zeros(50), np.full(50, 3)], size=20)[0]
-    assert "covariance='diag'" in judged("bic", X, "mixture").pick.reason
+    assert "covariance='diag'" in judged("bic", X, "mixture", covariance="full").pick.reason
+    assert judged("bic", X, "mixture").pick.k == 2
     assert judged("bic", X, "mixture", covariance="spherical").pick.k == 2

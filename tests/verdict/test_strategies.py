@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.cluster import KMeans
 
@@ -13,11 +14,12 @@ from kdash.engine.analysis import analysis_of
 from kdash.engine.cache import SHARED
 from kdash.engine.partition import Partition
 from kdash.export.paragraph import methods_paragraph
-from tests.support import b3, blobs
+from tests.support import REFERENCE, b3, blobs
 
 X, GROUPS = b3()
 HIDDEN = np.c_[blobs([[0], [9], [18]], 400)[0], np.random.default_rng(1).normal(0, 4, (1200, 6))]
-MERGING, TEST = "come from Valley merging (Magland & Barnett, 2015", "were tested as they are"
+TOUCHING = kdash.datasets.make_clusters(300, 4, 5, overlap=0.05)[0]
+MERGING, TEST = "from Valley merging (Magland & Barnett, 2015", "were tested as they are"
 # The data, the options, the algorithm to be named, and words of the paragraph.
 CASES = {
     "rings": (kdash.example("rings"), {}, "valley_merge", MERGING),
@@ -26,7 +28,10 @@ CASES = {
     "sampled": (HIDDEN, {"max_rows": 300}, "valley_merge", "a sample of 300"),
     "repeated rows": (np.repeat(X[::50], 9, 0), {}, "valley_merge", "No test for clusters"),
     "cut short": (X, {"k_max": 2}, "valley_merge", "It found 3 clusters"),
-    "forced": (X[:50], {"k_min": 2}, "valley_merge", "splits them by k-means"),
+    "forced": (X[:50], {"k_min": 2}, "ensemble", "came from Ensemble (Strehl & Ghosh, 2002"),
+    "split": (X, {"k_min": 4}, "valley_merge", "splits them by k-means"),
+    "agreed": (TOUCHING, {"algorithms": "ensemble"}, "ensemble", "same margins"),
+    "classes": (pd.read_csv(REFERENCE / "latent_carcinoma.csv"), {}, "latent_class", "lowest BIC"),
     "pam": (X, {"algorithms": "pam"}, "pam", f"1990; Schubert & Rousseeuw, 2019) at each k {TEST}"),
     "two": (kdash.example("rings"), {"algorithms": ["kmeans", "single"]}, "single", TEST),
     "own": (X, {"algorithms": KMeans(n_init=3)}, "KMeans", TEST),
@@ -55,15 +60,17 @@ def test_the_algorithm_named_gives_the_labels(case):
     assert words in paragraph
     assert f"We report {result.k} clusters from {analysis.label(name)}," in paragraph
     assert ("merges the pieces" in paragraph) == (
-        name == "valley_merge" and case != "repeated rows"
+        "valley_merge" in analysis.fits and case != "repeated rows"
     )
 
 
 @pytest.mark.parametrize("options", [{}, {"min_size": 60}, {"max_rows": 200, "seed": 3}])
 @pytest.mark.parametrize("example", ["nested", "noise", "hidden"])
-def test_naming_valley_merge_gives_the_default_answer(example, options):
+def test_naming_both_searches_gives_the_default_answer(example, options):
     table = kdash.example(example)
-    default, named = (kdash.analyze(table, algorithms=a, **options) for a in (None, "valley_merge"))
+    default, named = (
+        kdash.analyze(table, algorithms=a, **options) for a in (None, ["valley_merge", "ensemble"])
+    )
     assert named.labels.equals(default.labels) and named.confidence == default.confidence
     assert named.row_confidence.equals(default.row_confidence)
 

@@ -8,9 +8,9 @@ from typing import Literal
 
 import numpy as np
 
+from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.shared import filed
-from kdash.algorithms.valley.calibration import CALIBRATION as C
-from kdash.algorithms.valley.cleaning import Cleaned, are_stacks, are_unrelated_categories, clean
+from kdash.algorithms.valley.cleaning import Cleaned, are_stacks, clean
 from kdash.algorithms.valley.levels import coarser_levels, finer_levels
 from kdash.algorithms.valley.membership import without_outliers
 from kdash.algorithms.valley.merging import Separated
@@ -33,7 +33,6 @@ Outcome = Literal[
     "one population",
     # Tables that need no test:
     "repeated rows",
-    "unrelated categories",
     "equal rows",
     "too few rows",
 ]
@@ -48,12 +47,13 @@ class Finding:
     labels: np.ndarray
     representation: Representation  # in which the clusters show
     rivals: tuple[tuple[Rival, np.ndarray], ...] = ()  # other defensible partitions, best first
-    valleys: Separated | None = None
+    valleys: Separated | None = None  # its labels follow the cleaned rows
     stable: bool = False  # whether separated clusters come back in subsamples
     log_odds: float = np.inf  # of the most doubtful split into overlapping groups
     examined: int = 0  # the rows that were left after cleaning
+    copies: int = 0  # the rows that repeat another, and were not counted again
     far: np.ndarray | None = None  # rows too far out to have a place in the representation
-    projection: np.ndarray | None = None  # to the representation, unless that is the primary one
+    projection: np.ndarray | None = None  # to the representation, if that is another linear one
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -65,7 +65,7 @@ class ValleyFit(Fit):
     label="Valley merging",
     summary="Cuts the rows into pieces and merges them until a dip in density separates every two "
     "clusters, then splits clusters into Gaussian components where those fit clearly better. It "
-    "finds its own k, which may be 1, and gives the default answer.",
+    "finds its own k, which may be 1.",
     cite="Magland & Barnett (2015); Dümbgen & Spokoiny (2001)",
     misleads="Sees one cluster where groups shade into each other, or touch along a broad front.",
     quadratic=True,
@@ -79,7 +79,7 @@ def valley_merge(space: Space, k_max: int, seed: int, *, tasks: Tasks = INLINE) 
 
     # 1. Count copies once, undo rounding, and set far rows aside.
     cleaned = tasks.call("Ties and outliers", clean, space.X, seed)
-    rows = varying_columns(space, cleaned.X)
+    rows = varying_columns(space, cleaned.spread)
     # 2. Represent the rows in several ways.
     representations = tasks.call("Representations", representations_of, rows)
     # 3. Cut each into pieces. 4. Merge pieces that no valley separates. 5. Weigh doubtful valleys.
@@ -108,8 +108,6 @@ def valley_merge(space: Space, k_max: int, seed: int, *, tasks: Tasks = INLINE) 
 
 def without_a_test(space: Space) -> Finding | None:
     X, one = space.X, one_cluster(space.n)
-    if space.metric == "gower" and are_unrelated_categories(X):
-        return Finding("unrelated categories", one, Representation(components(X)[0]))
     if space.distinct == 1:
         return Finding("equal rows", one, Representation(X))
     if are_stacks(X):
@@ -137,16 +135,18 @@ def _on_all_rows(finding: Finding, cleaned: Cleaned) -> Finding:
             return one_cluster(len(place))
         return by_size(np.where(place == NOISE, NOISE, labels[place]))
 
-    # Every representation is a linear map, which least squares recovers.
-    centred = cleaned.X - cleaned.X.mean(axis=0)
+    # Least squares recovers a linear map.
+    linear = shown.kind not in ("prepared", "symmetric")
+    centred = cleaned.spread - cleaned.spread.mean(axis=0)
     return replace(
         finding,
         labels=spread(finding.labels),
         representation=replace(shown, X=shown.X[place]),
         rivals=tuple((kind, spread(labels)) for kind, labels in finding.rivals),
-        examined=len(cleaned.X),
+        examined=len(cleaned.spread),
+        copies=cleaned.copies,
         far=place == NOISE,
-        projection=None if shown.is_primary else np.linalg.lstsq(centred, shown.X)[0],
+        projection=np.linalg.lstsq(centred, shown.X)[0] if linear else None,
     )
 
 

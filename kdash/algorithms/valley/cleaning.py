@@ -1,12 +1,11 @@
-"""Step 1: copied rows, rounded values and far rows would pass for peaks and valleys."""
+"""Copied rows, rounded values and far rows would pass for peaks and valleys."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import hypergeom
 
-from kdash.algorithms.valley.calibration import CALIBRATION as C
+from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.valley.pieces import neighbours_of
 from kdash.algorithms.valley.representations import components
 from kdash.core.keys import generator
@@ -17,15 +16,20 @@ from kdash.core.space import row_codes
 @dataclass(frozen=True, eq=False)
 class Cleaned:
     X: np.ndarray
+    spread: np.ndarray  # the same rows, with rounding and piles undone
     place: np.ndarray  # of each given row in X: a copy has its original's, and a far row NOISE
+    copies: int
 
 
 def clean(X: np.ndarray, seed: int) -> Cleaned:
-    """The rows without copies and far rows, and with rounding undone."""
-    rows, place = np.unique(originals(X), return_inverse=True)
-    X = spread_ties(X[rows], seed)
-    near = ~far_rows(components(X)[0])
-    return Cleaned(X[near], np.where(near, np.cumsum(near) - 1, NOISE)[place])
+    """The rows without copies and far rows, in an order that depends on the seed alone."""
+    rows, place = _without_copies(X)
+    order = generator(seed, "order").permutation(len(rows))
+    X, place = X[rows[order]], np.argsort(order)[place]
+    spread = spread_ties(X, seed)
+    near = ~far_rows(components(spread)[0])
+    place = np.where(near, np.cumsum(near) - 1, NOISE)[place]
+    return Cleaned(X[near], spread[near], place, len(place) - len(rows))
 
 
 def are_stacks(X: np.ndarray) -> bool:
@@ -34,67 +38,88 @@ def are_stacks(X: np.ndarray) -> bool:
     if len(counts) > C.most_stacks or counts.min() < C.stack_rows:
         return False
     gaps = [gap for column in X.T if len(gap := np.diff(np.unique(column)))]
-    even = all(gap.max() < C.even_steps * gap.min() for gap in gaps)
+    even = all(round(gap.max() / gap.min()) == 1 for gap in gaps)
     cells = math.prod(len(gap) + 1 for gap in gaps)
-    corners = len(counts) <= C.corner_stacks and cells == 2 ** len(gaps)
+    corners = len(gaps) <= 2 and cells == 2 ** len(gaps)
     return not even or 2 * len(counts) <= cells or corners
 
 
-def are_unrelated_categories(X: np.ndarray) -> bool:
-    """Whether all columns are indicators, and no two occur together more often than by chance."""
-    present = X.min(axis=0) < X
-    if not np.array_equal(present, X.max(axis=0) == X):
-        return False
-    counts, together = present.sum(axis=0), present.T.astype(float) @ present
-    first, second = np.nonzero(np.triu(together, 1))
-    chances = hypergeom.sf(together[first, second] - 1, len(X), counts[first], counts[second])
-    return bool(len(chances) and chances.min() * len(chances) > C.association_p)
+def _without_copies(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that count, in sorted order, and the place of each given row among them.
 
-
-def originals(X: np.ndarray) -> np.ndarray:
-    """For each row, the row that it is a copy of; for most, itself.
-
-    Rows of a coarse table agree by chance, and a much repeated row is a finding: neither is a copy.
+    In a coarse table rows agree by chance, so there only copies of the whole table are undone.
     """
-    codes, itself = row_codes(X), np.arange(len(X))
-    _, first, counts = np.unique(codes, return_index=True, return_counts=True)
-    if len(first) in range(C.copied_rows, len(X)) and any(map(_is_continuous, X[first].T)):
-        return np.where(counts[codes] > C.much_repeated * np.median(counts), itself, first[codes])
-    return itself
+    _, first, code, counts = np.unique(
+        X, axis=0, return_index=True, return_inverse=True, return_counts=True
+    )
+    code = code.ravel()  # NumPy 2.0.0 gives a column
+    kept = counts // np.gcd.reduce(counts)
+    if kept.max() > 1 and chance_twins(X[first]) < C.chance_twins:
+        kept[:] = 1
+    turn = np.empty(len(X), dtype=np.intp)  # of a row among those equal to it
+    turn[np.argsort(code, kind="stable")] = np.arange(len(X)) - np.repeat(_starts(counts), counts)
+    return np.repeat(first, kept), _starts(kept)[code] + turn % kept[code]
 
 
-def _is_continuous(column: np.ndarray) -> bool:
-    gaps = np.diff(np.unique(column))
-    if len(gaps) <= C.continuous_distinct * len(column):
-        return False
-    usual = np.mean(np.sort(gaps)[: -len(gaps) // C.widest_steps_ignored])
-    return bool(gaps.min() < C.continuous_step * usual)
+def _starts(counts: np.ndarray) -> np.ndarray:
+    return np.cumsum(counts) - counts
+
+
+def chance_twins(X: np.ndarray) -> float:
+    """How many equal rows chance would give a row, judged from these different ones.
+
+    Rows that differ in one column only would have been equal, had that column agreed too.
+    """
+    codes = np.array([np.unique(column, return_inverse=True)[1] for column in X.T], np.uint64)
+    parts = codes * generator(0, "hash").integers(2**63, size=(len(codes), 1), dtype=np.uint64)
+    whole, twins = parts.sum(axis=0), []
+    for code, part in zip(codes, parts, strict=True):
+        agreeing = np.sum((np.bincount(code.astype(np.intp)) / len(X)) ** 2)
+        counts = np.unique(whole - part, return_counts=True)[1]
+        twins.append(counts @ (counts - 1) / len(X) * agreeing / max(1 - agreeing, 1e-12))
+    return float(max(twins))
 
 
 def spread_ties(X: np.ndarray, seed: int) -> np.ndarray:
-    """Undo rounding: scatter each repeated value evenly over the step it stands for."""
+    """Scatter each repeated value evenly over its step, and level any pile.
+
+    A pile is blurred over the stretch that as many other rows take up beside it. At a cap or a
+    floor it also becomes the tail that was cut off. Among many columns no pile matters.
+    """
     spread, draws = X.copy(), generator(seed, "ties")
-    repeats = np.mean(np.diff(np.sort(X, axis=0), axis=0) == 0, axis=0)
-    for j in np.flatnonzero(repeats > C.rounded_share):
+    for j in np.flatnonzero(np.any(np.diff(np.sort(X, axis=0), axis=0) == 0, axis=0)):
         values, code, counts = np.unique(X[:, j], return_inverse=True, return_counts=True)
-        # Filled cells lie between the steps, and are not repeated.
-        levels = values[counts > 1]
-        unrepeated = np.sum(counts == 1)
-        if len(levels) < 2 or unrepeated > 2 * len(levels) + C.unrepeated_share * len(X):
+        if len(values) == 1:
             continue
-        gaps = np.diff(levels)
-        below, above = np.r_[gaps[0], gaps], np.r_[gaps, gaps[-1]]
-        widest = C.widest_step * np.minimum(below, above)
-        below, above = np.minimum(below, widest), np.minimum(above, widest)
-        level = np.minimum(np.searchsorted(levels, values), len(levels) - 1)[code]
-        spread[:, j] += (draws.random(len(X)) * (below + above)[level] - below[level]) / 2
+        gaps = np.diff(values)
+        steps = np.array([np.r_[gaps[0], gaps], np.r_[gaps, gaps[-1]]])
+        reach = np.minimum(steps, 2 * steps.min(axis=0)) / 2  # a wider gap is real, and stays open
+        noise = draws.random(len(X)) * reach.sum(axis=0)[code] - reach[0, code]
+        if X.shape[1] <= C.wide:
+            below, above = _beside(-values[::-1], counts[::-1])[::-1], _beside(values, counts)
+            inner, tail = np.minimum(below, above), np.zeros(len(values))
+            tail[[0, -1]] = -2 * above[0], 2 * below[-1]
+            inner[[0, -1]] = above[0], below[-1]
+            blur = (inner + (inner > 0) * reach.mean(axis=0))[code] * draws.normal(size=len(X))
+            noise += blur + tail[code] * draws.exponential(size=len(X))
+        spread[:, j] += noise * (counts > 1)[code]
     return spread
 
 
+def _beside(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """For each value, the span of the next higher ones that together have half as many rows."""
+    ends = np.cumsum(counts)
+    last = np.searchsorted(ends, ends + np.minimum(counts, ends[-1] - ends) / 2)
+    return (values[last] - np.r_[values[1:], values[-1]]).clip(0)
+
+
 def far_rows(X: np.ndarray) -> np.ndarray:
-    """Rows so far from all others that they would decide the axes and the first splits."""
+    """Rows so far from all others that they would decide the axes and the first splits.
+
+    That is twice as far as an outlier of a cluster.
+    """
     near = neighbours_of(X)
-    away = near.distances[:, min(C.far_neighbour, len(X) // C.far_rows_per_neighbour)]
-    usual = np.maximum(np.quantile(away, C.far_quantile), np.median(away[near.rows], axis=1))
+    away = near.distances[:, min(C.far_neighbour, len(X) // C.neighbours)]
+    usual = np.maximum(np.quantile(away, C.outlier_quantile), np.median(away[near.rows], axis=1))
     radius = np.median(np.linalg.norm(X - np.median(X, axis=0), axis=1))
-    return (away > C.far_distances * usual) & (away > C.far_radii * radius) & (usual > 0)
+    return (away > 2 * C.outlier_distances * usual) & (away > 2 * radius) & (usual > 0)

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
+from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.linkage import cut_tree
-from kdash.algorithms.valley.calibration import CALIBRATION as C
 from kdash.algorithms.valley.membership import distances_to_clusters
 from kdash.core.labels import by_size, cluster_sizes, count_clusters
 from kdash.core.records import NOISE
@@ -22,7 +22,7 @@ def coarser_levels(X: np.ndarray, labels: np.ndarray) -> tuple[dict[int, np.ndar
     levels = {j: by_size(np.append(cut, NOISE)[labels]) for j, cut in cut_tree(tree, k).items()}
     jumps = {k - 1 - i: tree[i + 1, 2] / max(tree[i, 2], 1e-300) for i in range(k - 2)}
     natural = sorted((j for j in jumps if jumps[j] > C.nested_ratio), key=lambda j: -jumps[j])
-    return levels, natural[: C.nested_levels]
+    return levels, natural
 
 
 def finer_levels(X: np.ndarray, labels: np.ndarray, k_max: int, seed: int) -> dict[int, np.ndarray]:

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils import gen_batches
 
-from kdash.algorithms.valley.calibration import CALIBRATION as C
+from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.valley.cleaning import spread_ties
 from kdash.algorithms.valley.representations import components
 from kdash.core.labels import count_clusters
@@ -51,11 +51,13 @@ def own_share(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.where(labels == NOISE, 0.0, share)
 
 
-def without_outliers(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def without_outliers(X: np.ndarray, labels: np.ndarray, slack: float = 1) -> np.ndarray:
     """Set apart rows that are far from their cluster, both for its density and for its size."""
     distances = distances_to_clusters(X, labels)
     own = distances[np.arange(len(labels)), labels]
-    return np.where(own > fences(X, labels, distances)[labels], NOISE, labels).astype(labels.dtype)
+    return np.where(own > slack * fences(X, labels, distances)[labels], NOISE, labels).astype(
+        labels.dtype
+    )
 
 
 def fences(X: np.ndarray, labels: np.ndarray, distances: np.ndarray) -> np.ndarray:

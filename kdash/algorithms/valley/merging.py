@@ -6,9 +6,9 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
-from kdash.algorithms.valley.calibration import CALIBRATION as C
+from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.valley.pieces import fewest_rows
 from kdash.algorithms.valley.separation import Group, Valley, discriminant, separation, weighed
 from kdash.core.labels import by_size, count_clusters
@@ -44,10 +44,16 @@ class Separated:
     def weakest(self) -> float:
         return float(self.links[0])
 
+    def supports(self, bar: float) -> np.ndarray:
+        """Of the links: nearly 1 far above the bar, 0 at it, and negative below."""
+        return 1 - np.exp(-(self.links - bar) / (C.clear_z - C.first_valley_z))
+
     def support(self, bar: float) -> float:
-        """Each clear valley counts nearly 1, one at the bar 0, and a weaker one against."""
-        doubts = np.exp(-(self.links[:, None] - bar) / C.support_scales)
-        return float(np.sum(1 - doubts @ C.support_shares))
+        return float(self.supports(bar).sum())
+
+    def above(self, z: float) -> np.ndarray:
+        """The labels once clusters with less evidence between them are joined."""
+        return np.append(connected_components(self.z < z, directed=False)[1], NOISE)[self.labels]
 
 
 class Pieces:

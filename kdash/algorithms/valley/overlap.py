@@ -7,14 +7,20 @@ import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.special import gamma
 
+from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.mixture import mixture
 from kdash.algorithms.mixture_model import Mixture, frame_of, indicators, run_em
-from kdash.algorithms.valley.calibration import CALIBRATION as C
 from kdash.algorithms.valley.merging import Separated
 from kdash.algorithms.valley.representations import components
-from kdash.algorithms.valley.separation import discriminant, distance_between, is_convex, shuffled
+from kdash.algorithms.valley.separation import (
+    discriminant,
+    distance_between,
+    is_convex,
+    log_size,
+    shuffled,
+)
 from kdash.core.labels import by_size, count_clusters, one_cluster
-from kdash.core.records import NOISE, Tasks
+from kdash.core.records import Tasks
 from kdash.core.space import Space
 from kdash.kernels.shapes import curved_share
 
@@ -25,7 +31,6 @@ FEATURES = ("constant", "gain", "distance", "bend", "size", "flatness", "skew", 
 class Overlap:
     labels: np.ndarray
     gains: np.ndarray  # of two components over one mode, for neighbours without a valley
-    gaussian: bool  # whether the groups look it, and not like lengths of a strip
     features: tuple[float, ...]
 
     @property
@@ -38,11 +43,11 @@ class Overlap:
 
     def plausible(self, first: bool) -> bool:
         """`first`: nothing else says that the table has clusters."""
-        return self.log_odds > C.hint_log_odds or (first and self.gains.min() > 0)
+        return self.log_odds > -C.good_log_odds or (first and self.gains.min() > 0)
 
     def convincing(self, first: bool) -> bool:
         if first:
-            return bool(self.log_odds > C.first_log_odds and self.gains.sum() > C.first_gain)
+            return self.log_odds > C.good_log_odds
         return bool(self.log_odds > C.further_log_odds and self.gains.mean() > 0)
 
 
@@ -57,13 +62,11 @@ class Refined:
 
 def split_overlaps(X: np.ndarray, valleys: Separated | None, seed: int, tasks: Tasks) -> Refined:
     apart, convex = clusters_of(X, valleys)
-    if convex < C.convex_share:
-        return Refined(apart)
     step, first = "Overlapping groups", valleys is None
     clusters = [(X[apart == c], convex, seed) for c in range(count_clusters(apart))]
     found = dict(enumerate(tasks.map(step, gaussian_groups, clusters)))
     hinted = {c: overlap for c, overlap in found.items() if overlap and overlap.plausible(first)}
-    shown = {c: o for c, o in hinted.items() if o.gaussian and o.convincing(first)}
+    shown = {c: o for c, o in hinted.items() if o.convincing(first)}
     labels = _split(apart, shown)
     doubtful = valleys is not None and (any(found.values()) or valleys.weakest < C.clear_z)
     if doubtful and X.shape[1] <= C.mixture_axes:
@@ -145,33 +148,28 @@ def _as_groups(Y: np.ndarray, model: Mixture, apart: np.ndarray, convex: float) 
         # Among clear groups, a close pair that one mode fits as well is one group in two parts.
         if k > 2 and gains.min() < C.least_gain and confusion[weakest] > C.most_confusion / 2:
             shares = _joined(shares, *weakest)
-        elif gains.min() > -C.gain_slack - np.sqrt(k - 1) and all(map(is_convex, groups)):
-            shape = moments(groups)
-            features = (*_features(groups, pairs, gains, *shape), convex)
-            return Overlap(by_size(labels), gains, are_gaussian(*shape, labels), features)
+        elif gains.min() > -np.sqrt(k) and all(map(is_convex, groups)):
+            return Overlap(by_size(labels), gains, (*_features(groups, pairs, gains), convex))
         else:
             break
     return None
 
 
 def _features(
-    groups: list[np.ndarray],
-    links: list[tuple[int, int]],
-    gains: np.ndarray,
-    kurtosis: float,
-    skewness: float,
+    groups: list[np.ndarray], links: list[tuple[int, int]], gains: np.ndarray
 ) -> tuple[float, ...]:
     """All but the last of FEATURES."""
     pairs = [(groups[a], groups[b]) for a, b in links]
+    kurtosis, skewness = moments(groups)
     bends = [curved_share(np.vstack(pair).T.copy()) for pair in pairs if groups[0].shape[1] > 1]
     return (
         1.0,
-        float(np.clip(np.sign(gains) * np.sqrt(2 * np.abs(gains)), *C.gain_range).mean()),
+        float(as_z(gains).clip(-C.certain_z, C.certain_z).mean()),
         min(distance_between(*pair) for pair in pairs),
         float(np.mean(bends or 0)),
-        float(np.mean([np.log(min(*map(len, pair), C.most_component_size)) for pair in pairs])),
+        float(np.mean([log_size(*pair) for pair in pairs])),
         max(0.0, 1 - kurtosis),
-        float(np.clip(skewness, 0, C.most_skewness)),
+        float(np.tanh(max(skewness, 0))),
         float(np.log(len(groups))),
     )
 
@@ -201,13 +199,6 @@ def _without_tails(shares: np.ndarray) -> np.ndarray:
     return shares
 
 
-def are_gaussian(kurtosis: float, skewness: float, labels: np.ndarray) -> bool:
-    """Whether groups of these `moments` are neither flat, like lengths of a strip, nor skewed."""
-    rows, k = np.sum(labels != NOISE), count_clusters(labels)
-    flat = kurtosis < 1 - max(C.flatness[0], C.flatness[1] / np.sqrt(rows))
-    return not flat and skewness < max(C.skewness[0], C.skewness[1] * np.sqrt(k) / rows)
-
-
 def moments(groups: list[np.ndarray]) -> tuple[float, float]:
     """Mardia's (1970) kurtosis and skewness on each group's two longest axes: 1 and 0 if normal."""
     rows, kurtosis, skewness = sum(map(len, groups)), 0.0, 0.0
@@ -231,6 +222,11 @@ def gain_over_one_mode(first: np.ndarray, second: np.ndarray) -> float:
     sides = np.repeat((0, 1), (len(first), len(second)))
     pair = run_em(frame, frame.enter(line), indicators(sides, 2))
     return pair.log_likelihood - one_mode(line[:, 0]) if pair else -np.inf
+
+
+def as_z(gains: np.ndarray) -> np.ndarray:
+    """Gains in log-likelihood as signed roots of their deviance."""
+    return np.sign(gains) * np.sqrt(2 * np.abs(gains))
 
 
 def one_mode(x: np.ndarray) -> float:

@@ -7,11 +7,11 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 from sklearn.neighbors import NearestNeighbors
 
+from kdash.algorithms.calibration import CALIBRATION as C
+from kdash.algorithms.leiden import communities, shared_neighbours
 from kdash.algorithms.linkage import build_tree, cut_tree
 from kdash.algorithms.mixture import mixture
-from kdash.algorithms.spectral import spectral
-from kdash.algorithms.valley.calibration import CALIBRATION as C
-from kdash.core.labels import by_size, count_clusters
+from kdash.core.labels import by_size
 from kdash.core.space import Space
 from kdash.kernels.kmeans import kmeans_at
 from kdash.kernels.nearest import nearest_others
@@ -75,24 +75,16 @@ def cut(
         return {k: kmeans_at(X, k, seed).labels for k in ks}
     if name == "single":
         return {k: chains(near, max(fewest, space.n // (2 * k))) for k in ks}
+    if name == "leiden":
+        graph = shared_neighbours(near.rows)
+        return {k: communities(graph, (k / C.usual_communities) ** 2, seed) for k in ks}
     if not ks:
         return {}
     if name == "ward":
         labels = cut_tree(build_tree(space, "ward"), max(ks))
     else:
-        labels = (mixture if name == "mixture" else spectral)(space, max(ks), seed).labels
+        labels = mixture(space, max(ks), seed, covariance="full").labels
     return {k: labels[k] for k in ks if k in labels}
-
-
-def cut_again(X: np.ndarray, labels: np.ndarray, k: int, seed: int) -> np.ndarray:
-    """Each cluster in up to k pieces, to ask whether it is really one."""
-    pieces = labels.copy()
-    for c in range(count_clusters(labels)):
-        rows = np.flatnonzero(labels == c)
-        count = min(k, len(rows) // (2 * fewest_rows(len(X))), Space(X[rows]).distinct)
-        if count > 1:
-            pieces[rows] = count_clusters(pieces) + kmeans_at(X[rows], count, seed).labels
-    return by_size(pieces)
 
 
 def fewest_rows(n: int) -> int:

@@ -6,16 +6,26 @@ from typing import Literal
 import numpy as np
 from scipy.stats import beta
 
-from kdash.algorithms.valley.calibration import CALIBRATION as C
+from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.valley.separation import valley_along
-from kdash.core.labels import cluster_sizes
+from kdash.core.labels import cluster_sizes, count_clusters
 from kdash.core.pca import principal_scores
 from kdash.core.records import NOISE
 from kdash.core.space import Space
+from kdash.data.preparation.skew import fit_power, skewness
 from kdash.kernels.nearest import nearest_others
 from kdash.kernels.sums import centroids
 
-Coordinates = Literal["prepared", "leading", "z-scored", "unscaled", "decorrelated", "informative"]
+Coordinates = Literal[
+    "prepared",
+    "leading",
+    "z-scored",
+    "decorrelated",
+    "informative",
+    "symmetric",
+    "evened",
+    "unit length",
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +47,8 @@ class Representation:
 def varying_columns(space: Space, X: np.ndarray) -> Space:
     """The space of these of its rows, without the columns that are constant among them."""
     varying = np.ptp(X, axis=0) > 0
-    spreads = np.broadcast_to(space.spreads, space.p)[varying]
-    return Space(X[:, varying], axes=space.axes, spreads=spreads)
+    owners = None if space.owners is None else space.owners[varying]
+    return Space(X[:, varying], axes=space.axes, owners=owners)
 
 
 def representations_of(space: Space) -> list[Representation]:
@@ -57,13 +67,19 @@ def representations_of(space: Space) -> list[Representation]:
         return found
     if _are_uneven(sd := X.std(axis=0)):
         found.append(Representation(components(X / sd)[0], "z-scored"))
-    if _are_uneven(space.spreads):
-        found.append(Representation(components(X * space.spreads)[0], "unscaled"))
-    lengths = scores.std(axis=0)
-    if lengths[0] > C.elongation * lengths[-1]:
+    if _are_uneven(lengths := scores.std(axis=0)):
         whitened = scores / np.hypot(lengths, C.whitening_floor * lengths[0])
         found.append(Representation(whitened, "decorrelated"))
+    if space.p <= C.wide and np.abs(skewness(X)).max() > C.long_tail:
+        found.append(symmetric(X))
     return found
+
+
+def symmetric(X: np.ndarray) -> Representation:
+    X = fit_power(X)(X.copy())
+    return Representation(
+        components((X - X.mean(axis=0)) / X.std(axis=0).clip(1e-300))[0], "symmetric"
+    )
 
 
 def on_columns(X: np.ndarray) -> Representation:
@@ -73,17 +89,21 @@ def on_columns(X: np.ndarray) -> Representation:
 def informative(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The columns whose mean or spread differs between the clusters by more than chance."""
     X, labels = X[labels != NOISE], labels[labels != NOISE]
-    sizes, found = cluster_sizes(labels), np.zeros(X.shape[1], dtype=bool)
-    n, k = len(X), len(sizes)
-    for values in (X - X.mean(axis=0), np.abs(X - centroids(X, labels)[labels])):
-        values = values - values.mean(axis=0)
-        between, total = sizes @ centroids(values, labels) ** 2, np.sum(values**2, axis=0)
-        found |= between > total * beta.isf(C.informative_p, (k - 1) / 2, max(n - k, 1) / 2)
-    return found
+    n, k = len(X), count_clusters(labels)
+    chance = beta.isf(C.informative_p, (k - 1) / 2, max(n - k, 1) / 2)
+    deviations = np.abs(X - centroids(X, labels)[labels])
+    return np.maximum(explained(X, labels), explained(deviations, labels)) > chance
 
 
-def _are_uneven(spreads: np.ndarray | float) -> bool:
-    return bool(np.max(spreads) > C.uneven_spreads * np.min(spreads))
+def explained(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """η²: the share of each column's variance that lies between the clusters."""
+    X, labels = X[labels != NOISE], labels[labels != NOISE]
+    X = X - X.mean(axis=0)
+    return cluster_sizes(labels) @ centroids(X, labels) ** 2 / np.sum(X**2, axis=0).clip(1e-300)
+
+
+def _are_uneven(spreads: np.ndarray) -> bool:
+    return bool(np.max(spreads) > C.uneven * np.min(spreads))
 
 
 def components(X: np.ndarray) -> tuple[np.ndarray, int]:

@@ -1,15 +1,13 @@
 """Steps 3 to 6: cuts the rows in many ways, merges the pieces, and keeps the best partition."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 
-from kdash.algorithms.valley.calibration import CALIBRATION as C
-from kdash.algorithms.valley.calibration import Starts
+from kdash.algorithms.calibration import CALIBRATION as C
+from kdash.algorithms.calibration import Starts
 from kdash.algorithms.valley.merging import Separated, merge
-from kdash.algorithms.valley.overlap import are_gaussian, moments
-from kdash.algorithms.valley.pieces import Neighbours, cut, cut_again, neighbours_of
+from kdash.algorithms.valley.pieces import Neighbours, cut, neighbours_of
 from kdash.algorithms.valley.representations import (
     Representation,
     columns_with_valleys,
@@ -35,13 +33,9 @@ class Candidate:
     def bar(self, z: float) -> float:
         return z + self.representation.multiplicity_penalty
 
-    @cached_property
+    @property
     def support(self) -> float:
-        """That of its valleys, less where its boundaries run between near neighbours."""
-        labels = self.valleys.labels
-        severed = np.mean(labels[self.near.rows[:, : C.core_neighbours]] != labels[:, None])
-        share = max(0.0, 1 - C.severed_cost * float(severed))
-        return share * self.valleys.support(self.bar(C.further_valley_z))
+        return self.valleys.support(self.bar(C.first_valley_z))
 
 
 def cut_and_merge(
@@ -58,33 +52,21 @@ def cut_and_merge(
         found += _candidates([primary], C.shape_starts, seed, tasks)
     # As long as most pieces turn out to be clusters, there may be more.
     pieces = C.most_pieces
-    while (best := best_of(found)) and C.crowded_share * pieces < best.valleys.k <= MAX_K:
+    while (best := best_of(found)) and pieces / 2 < best.valleys.k <= MAX_K:
         pieces = round(C.more_pieces * pieces)
         finer = tuple((name, (pieces,)) for name, _ in starts)
         found += _candidates([best.representation], finer, seed, tasks)
-    for _ in range(C.recut_rounds):
-        if best := best_of(found):
-            rows = best.representation.X, best.near.core_distance, best.valleys.labels
-            for levels in tasks.map("Valleys", _recut, [(*rows, k, seed) for k in C.recuts]):
-                found += [replace(best, valleys=valleys) for valleys in levels]
     return found
 
 
 def best_of(candidates: list[Candidate]) -> Candidate | None:
-    """The candidate with most support among those with a valley that chance does not explain.
-
-    The first wins unless a later one is clearly better, so that the prepared columns are preferred.
-    """
-    best, to_beat = None, 0.0
-    for each in candidates:
-        if each.valleys.clearest > each.bar(C.first_valley_z) and each.support > to_beat:
-            best, to_beat = each, each.support + C.clearly_better
-    return best
+    """The first of the candidates with most support, if any has some."""
+    return max((c for c in candidates if c.support > 0), key=lambda c: c.support, default=None)
 
 
 def finer_rival(candidates: list[Candidate], k: int) -> Candidate | None:
-    """The best partition with more than k clusters whose valleys at most just miss the bar."""
-    z = C.further_valley_z - C.rival_margin_z
+    """The best partition with more than k clusters whose valleys are likelier real than not."""
+    z = C.even_odds_z
     finer = [c for c in candidates if c.valleys.k > k and c.valleys.weakest > c.bar(z)]
     return max(finer, key=lambda c: c.valleys.support(c.bar(z)), default=None)
 
@@ -119,18 +101,9 @@ def _candidates(
     ]
 
 
-def _recut(
-    X: np.ndarray, core: np.ndarray, labels: np.ndarray, k: int, seed: int
-) -> list[Separated]:
-    return merge(X, core, cut_again(X, labels, k, seed))
-
-
 def _is_settled(best: Candidate | None) -> bool:
-    """Gaussian groups that are clearly apart leave nothing for the slower algorithms to find."""
-    if best is None or best.valleys.weakest < C.clear_z or not best.valleys.convex.all():
-        return False
-    X, labels = best.representation.X, best.valleys.labels
-    return are_gaussian(*moments([X[labels == c] for c in range(best.valleys.k)]), labels)
+    """Convex groups that are clearly apart leave nothing for the slower algorithms to find."""
+    return bool(best and best.valleys.weakest > C.clear_z and best.valleys.convex.all())
 
 
 def _without_noise_columns(
@@ -147,7 +120,7 @@ def _without_noise_columns(
     kept = np.zeros(X.shape[1], dtype=bool)
     for lead in filter(None, leads):
         kept |= informative(X, lead.valleys.labels)
-    if not 0 < kept.sum() <= min(C.informative_share * len(kept), len(kept) - 2):
+    if not 0 < kept.sum() <= min(C.searched_again * len(kept), len(kept) - 2):
         return []
     return _candidates([on_columns(X[:, kept])], starts, seed, tasks)
 

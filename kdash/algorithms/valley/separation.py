@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from kdash.algorithms.valley.calibration import CALIBRATION as C
+from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.kernels.shapes import curved_share, discriminant_positions, hollow_share
 from kdash.kernels.valleys import deepest_valley
 
@@ -68,7 +68,7 @@ def valley_between(first: np.ndarray, second: np.ndarray, n: int) -> Valley:
     """The valley along the direction that best tells two sets of rows apart."""
     valley = valley_along(*discriminant(first, second), n)
     # Many columns give an algorithm room to find a faint gap among few rows.
-    freedom = min(1.0, C.columns_penalty * (first.shape[1] - 1) / (len(first) + len(second)))
+    freedom = min(1.0, (first.shape[1] - 1) / (len(first) + len(second)))
     return valley._replace(z=max(0.0, valley.z - freedom))
 
 
@@ -93,9 +93,9 @@ def _weakest_contact(first: Group, second: Group) -> Valley:
     part = max(len(first), len(second)) / C.contact_parts
     sizes = np.maximum(C.contact_sizes, (part / 2, part, 2 * part)).astype(int).tolist()
     valleys = []
-    # Counting core distances finds where the bodies meet; not counting them, a bridge of strays.
-    for weight in C.contact_weights:
-        i, j = np.unravel_index(np.argmin(gaps + weight * core), gaps.shape)
+    for _ in range(C.contacts):
+        # With core distances added, the bodies meet, and not two strays.
+        i, j = np.unravel_index(np.argmin(gaps + core), gaps.shape)
         if np.isinf(gaps[i, j]):
             break
         near_a = np.argsort(cdist(first.X[a[i], None], first.X)[0])
@@ -112,7 +112,7 @@ def _local_valley(first: np.ndarray, second: np.ndarray, sizes: list[int], n: in
     best = Valley(z=0.0, floor=1.0, astray=1 / 2, cut=0.0)
     for size in sizes:
         valley = valley_between(first[:size], second[:size], n)
-        better = valley.astray < C.contact_astray and valley.floor < C.shallow and valley.z > best.z
+        better = valley.floor < C.shallow and valley.z > best.z
         if better and (size < sizes[-1] or (is_convex(first[:size]) and is_convex(second[:size]))):
             best = valley
     return best
@@ -141,24 +141,25 @@ def features(first: Group, second: Group, valley: float) -> tuple[float, ...]:
     return (
         1.0,
         valley,
-        min(along_boundary(first, second).z, C.most_boundary_z),
+        min(along_boundary(first, second).z, C.certain_z),
         distance_between(first.X, second.X),
-        np.log(min(len(first), len(second), C.most_size)),
+        log_size(first.X, second.X),
         end_to_end(first.sample, second.sample),
-        min(abs(cores[0] - cores[1]), C.most_contrast),
+        np.tanh(abs(cores[0] - cores[1])),
     )
 
 
 def along_boundary(first: Group, second: Group) -> Valley:
     """The valley along the whole of a winding boundary, among the rows that line it.
 
-    A row's position is how much nearer it is to one group than to the other.
+    Those are within twice the boundary's width. A row's position is how much nearer it is to one
+    group than to the other.
     """
-    a, b, count = first.sample, second.sample, C.boundary_neighbours
+    a, b, count = first.sample, second.sample, C.core_neighbours
     sides = []
     for own, other in ((a, b), (b, a)):
         across = np.sort(cdist(own, other), axis=1)[:, :count].mean(axis=1)
-        lining = across <= C.boundary_depth * np.sort(across)[: C.boundary_closest].mean()
+        lining = across <= 2 * np.sort(across)[:count].mean()
         within = np.sort(cdist(own[lining], own), axis=1)[:, 1 : count + 1].sum(axis=1) / count
         sides.append(across[lining] - within)
     return valley_along(-sides[0], sides[1], first.n)
@@ -168,7 +169,11 @@ def distance_between(first: np.ndarray, second: np.ndarray) -> float:
     """The log of the distance between two groups in units of their summed spreads."""
     left, right = discriminant(first, second)
     distance = (np.median(right) - np.median(left)) / (left.std() + right.std() + 1e-12)
-    return float(np.log(np.clip(distance, *C.distance_range)))
+    return float(np.log(np.clip(distance, 1 / C.certain_z, C.certain_z)))
+
+
+def log_size(first: np.ndarray, second: np.ndarray) -> float:
+    return math.log(min(len(first), len(second), C.most_size))
 
 
 def end_to_end(first: np.ndarray, second: np.ndarray) -> float:
@@ -177,7 +182,7 @@ def end_to_end(first: np.ndarray, second: np.ndarray) -> float:
     i, j = np.unravel_index(gaps.argmin(), gaps.shape)
     across, pointing = (second[j] - first[i]) / (gaps[i, j] or 1), []
     for rows, tip in ((first, first[i]), (second, second[j])):
-        nearest = np.argsort(cdist([tip], rows)[0])[: np.clip(len(rows) // 2, *C.end_rows)]
+        nearest = np.argsort(cdist([tip], rows)[0])[: 2 * C.neighbours]
         end = rows[nearest] - rows[nearest].mean(axis=0)
         pointing.append(np.sum((end @ across) ** 2) / (np.sum(end**2) or 1))
     return float(min(pointing))

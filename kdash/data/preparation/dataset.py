@@ -55,6 +55,14 @@ class Dataset:
         return "none" if self.recipe is None else self.recipe.scale
 
     @property
+    def axis_owners(self) -> tuple[str, ...]:
+        """`axes`, but with a category's own name for each of its indicators."""
+        encoding = None if self.recipe is None else self.recipe.encoding
+        if encoding is None or self.space.owners is None:
+            return tuple(self.axes)
+        return tuple(map(str, encoding.owners))
+
+    @property
     def caveat(self) -> str:
         """A sentence to lead the answer if most columns were set aside unasked; otherwise empty."""
         used = with_role(self.roles, "feature")

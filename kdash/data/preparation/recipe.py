@@ -1,7 +1,7 @@
 """The steps from a table's features to a Space, fitted once and repeatable on new rows."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -15,8 +15,10 @@ from kdash.data.limits import MAX_MAGNITUDE
 from kdash.data.options import DataOptions
 from kdash.data.preparation.components import WIDE, Matrix, fit_projection
 from kdash.data.preparation.encoding import Encoding, filled_note, fit_encoding, fit_filling
-from kdash.data.preparation.scaling import Logarithm, fit_scaling
+from kdash.data.preparation.scaling import JUDGED_ROWS, Logarithm, fit_scaling
+from kdash.data.preparation.skew import are_intensities, fit_power
 from kdash.data.readers.answers import Scale
+from kdash.data.readers.values import sampled_rows
 from kdash.errors import DataError
 
 _DIRECTIONS = ("cosine", "correlation")
@@ -34,7 +36,6 @@ class Recipe:
     reduction: Callable[[np.ndarray], np.ndarray] | None = None  # of the embedding alone
     scale: str = "none"
     axes_are: Axes = "derived"
-    spreads: np.ndarray | float = 1.0
     notes: list[str] = field(default_factory=list)
 
     def apply(self, data: Matrix) -> tuple[np.ndarray, Space]:
@@ -58,9 +59,7 @@ class Recipe:
 
     def finish(self, rows: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, Space]:
         if self.metric == "euclidean":
-            return rows, Space(
-                np.ascontiguousarray(values), axes=self.axes_are, spreads=self.spreads
-            )
+            return rows, Space(np.ascontiguousarray(values), axes=self.axes_are)
         X = values
         if self.metric == "gower":
             assert self.encoding is not None
@@ -90,16 +89,27 @@ def fit_dense(
         why = "with a missing cell" if recipe.drop_incomplete else "with no value to cluster"
         notes.append(f"Left out {counted(len(table) - len(rows), 'row')} {why}; the label is -1.")
     check_rows(len(rows), "usable ")
-    notes += filled_note(np.isnan(values).sum(axis=0), encoding.owners)
-    if options.log:
+    holes = np.isnan(values)
+    notes += filled_note(holes.sum(axis=0), encoding.owners)
+    sample = values[sampled_rows(len(values), JUDGED_ROWS)]
+    unasked = options.log is None and options.scale == "auto" and metric == "euclidean"
+    if options.log or (unasked and are_intensities(sample)):
         positive = np.fmin.reduce(values[:, : len(encoding.quantities)]) > 0
         values = recipe.add(Logarithm(positive), values)
         others = named(np.array(recipe.axes[: len(positive)])[~positive])
-        notes.append("Took logarithms" + (f"; of {others}, ±log(1 + |x|)." if others else "."))
+        why = "" if options.log else ", as the columns look like intensities or counts"
+        notes.append(
+            f"Took logarithms{why}" + (f"; of {others}, ±log(1 + |x|)." if others else ".")
+        )
     scale = "range" if metric == "gower" else options.scale
+    if scale == "power":
+        power = fit_power(values[sampled_rows(len(values), JUDGED_ROWS)])
+        values, scale = recipe.add(power, values), "zscore"
+        if len(power.columns):
+            notes.append(f"Took the skew out of {named(np.array(recipe.axes)[power.columns])}.")
     scaling = fit_scaling(values, scale, recipe.axes, metric in _DIRECTIONS)
     values = recipe.add(scaling, values)
-    recipe.scale, recipe.spreads = scaling.name, scaling.spreads
+    recipe.scale = scaling.name
     recipe.axes_are = "rescalable" if options.scale == "auto" else "fixed"
     notes += scaling.notes
     values = recipe.add(fit_filling(values), values)
@@ -116,6 +126,9 @@ def fit_dense(
         if space.p > WIDE:
             recipe.reduction = _projection(recipe, space.X, DataOptions())
             kept, space = recipe.finish(rows, values)
+    if recipe.axes == encoding.axes and metric not in _DIRECTIONS:
+        owners = pd.factorize(pd.Series(encoding.owners))[0] if encoding.levels else None
+        space = replace(space, owners=owners, filled=holes if holes.any() else None)
     return recipe, kept, space
 
 
@@ -125,7 +138,7 @@ def fit_sparse(matrix: sparse.csr_array, options: DataOptions) -> tuple[Recipe, 
     values = _finite(matrix)
     if holes := int(np.sum(~np.isfinite(matrix.data))):
         recipe.notes.append(f"Took {counted(holes, 'missing or infinite cell')} as zero.")
-    if options.log:
+    if options.log or options.scale == "power":  # a shift would fill the matrix
         values = recipe.add(_sparse_log, values)
         recipe.notes.append("Took logarithms: ±log(1 + |x|).")
     if options.scale not in ("auto", "none"):
@@ -177,7 +190,7 @@ def _projection(
     recipe: Recipe, values: Matrix, options: DataOptions
 ) -> Callable[[Matrix], np.ndarray]:
     projection = fit_projection(values, options)
-    recipe.axes, recipe.axes_are, recipe.spreads = projection.axes, "derived", 1.0
+    recipe.axes, recipe.axes_are = projection.axes, "derived"
     recipe.notes.append(projection.note)
     return projection
 

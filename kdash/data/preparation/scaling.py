@@ -10,7 +10,7 @@ from kdash.data.readers.values import sampled_rows
 
 # One column drowns another if its noise is this many times the other's whole spread.
 _DROWNING = 4.5
-_JUDGED_ROWS = 2_000
+JUDGED_ROWS = 2_000
 _JUDGED_COLUMNS = 100
 _FAR_OFFSET = 1e5  # in spreads: beyond it, single precision has two digits left
 _NEGLIGIBLE = 1e-12  # of a column's range; dividing by less would blow its extremes up
@@ -55,7 +55,7 @@ class Logarithm:
 def fit_scaling(values: np.ndarray, scale: str, axes: list[str], directions: bool) -> Scaling:
     """`directions` says that the metric compares rows' directions, which centring would change."""
     if scale == "auto" and not directions:
-        sample = values[sampled_rows(len(values), _JUDGED_ROWS)]
+        sample = values[sampled_rows(len(values), JUDGED_ROWS)]
         why = _drowning(sample, axes)
         if why:
             return _tame_zscore(values, sample, why)

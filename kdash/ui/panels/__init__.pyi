@@ -7,6 +7,7 @@ from .evidence import CriterionView as CriterionView
 from .evidence import EvidenceTab as EvidenceTab
 from .evidence import FlowView as FlowView
 from .evidence import PicksView as PicksView
+from .evidence import SeparationView as SeparationView
 from .mixtures import EllipsesView as EllipsesView
 from .mixtures import FormsView as FormsView
 from .mixtures import MixturesTab as MixturesTab

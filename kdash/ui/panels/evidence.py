@@ -1,9 +1,10 @@
-"""Evidence and Across k: what each criterion picks, and how clusters split as k grows."""
+"""Evidence and Across k: what the answer rests on, each criterion's pick, and the flow over k."""
 
 import time
 from collections.abc import Iterator
 from functools import partial
 
+import holoviews as hv
 import numpy as np
 import pandas as pd
 import param
@@ -14,14 +15,38 @@ from kdash.core.records import Score
 from kdash.core.registry import CRITERIA
 from kdash.core.text import escape, sentences
 from kdash.diagnostics import criteria
+from kdash.diagnostics.evidence import MAX_PAIRS, Evidence, agreement_of, evidence_of, other_groups
 from kdash.engine.partition import Partition
 from kdash.plots.criteria import PickMap, draw_curve, draw_flow, draw_picks, pick_map
-from kdash.ui.components.page import column, html
+from kdash.plots.evidence import draw_pairs, draw_test
+from kdash.ui.components.page import column, html, wrapping
 from kdash.ui.controls import Controls, method_options
 from kdash.ui.panels.base import Panel, Rows
 from kdash.ui.state import State
 
 _REDRAW_SECONDS = 2.0  # of computing between drawings of an unfinished map
+
+
+class SeparationView(Panel[tuple[Evidence, hv.Overlay | None]]):
+    title = "What the answer rests on"
+    hint = (
+        "Left: each pair of neighbouring clusters, seen along the direction that separates them. "
+        "Right: how well other methods find these clusters, and how well methods agree in tables "
+        "with the same margins and correlations but no clusters. It does not follow k."
+    )
+
+    def compute(self, shown: Partition) -> tuple[Evidence, hv.Overlay | None]:
+        return evidence_of(shown.analysis), draw_test(shown.analysis, agreement_of(shown.analysis))
+
+    def draw(self, value: tuple[Evidence, hv.Overlay | None]) -> None:
+        found, test = value
+        height = max(200, 70 + 55 * min(len(found.pairs), MAX_PAIRS))
+        charts = filter(None, (draw_pairs(found), test))
+        figures = [self.figure(chart.opts(height=height, clone=False)) for chart in charts]
+        for figure, share in zip(figures, (3, 2), strict=False):
+            figure.styles = {"flex": f"{share} 1 {130 * share}px", "min-width": "0"}
+        self.card.caption = found.summary
+        self.put(wrapping(*figures))
 
 
 class CriterionView(Panel[Score]):
@@ -68,7 +93,9 @@ class CriterionView(Panel[Score]):
         criterion, pick = CRITERIA[score.criterion], score.pick
         outcome = "picks nothing" if pick.k is None else f"picks k = {pick.k}"
         facts = {
-            f"On {self.analysis.label(score.algorithm)} it {outcome}.": pick.reason,
+            f"On {self.analysis.label(score.algorithm)} it {outcome}.": sentences(
+                pick.reason, other_groups(self.analysis, score.algorithm)
+            ),
             "How to read this.": criterion.reading,
             "Beware.": criterion.misleads,
         }
@@ -122,7 +149,8 @@ class EvidenceTab(Rows):
     def __init__(self, state: State) -> None:
         self.criterion = CriterionView(state)
         self.picks = PicksView(state, self.criterion)
-        super().__init__(state, (self.picks, self.criterion))
+        self.separation = SeparationView(state)
+        super().__init__(state, self.separation, (self.picks, self.criterion))
         # The map is long, so the curve stays in sight beside it.
         beside = {"position": "sticky", "top": "8px", "align-self": "flex-start"}
         self.criterion.card.styles = {"flex": "2 1 280px", "min-width": "0", **beside}

@@ -6,6 +6,7 @@ import param
 from kdash.core.registry import CRITERIA
 from kdash.core.text import sentences
 from kdash.diagnostics.algorithms import Race
+from kdash.diagnostics.evidence import differing
 from kdash.diagnostics.mixtures import COVERAGE, FORMS, Components, form_race, mixture_components
 from kdash.diagnostics.projections import Histogram
 from kdash.engine.partition import Partition
@@ -71,6 +72,7 @@ class EllipsesView(Panel[Components]):
             "Each curve is what a component predicts."
             if isinstance(found.picture, Histogram)
             else f"Each ellipse holds {COVERAGE:.0%} of its component.",
+            differing(found.labels, self.state.labels, "those in the other tabs"),
             found.picture.note,
         )
         adopt = pmui.Button(

@@ -11,6 +11,7 @@ from kdash.core.text import sentences
 from kdash.diagnostics import clusters
 from kdash.diagnostics.clusters import Dendrogram, Heatmaps, Widths
 from kdash.diagnostics.criteria import MARGIN, Trace, trace
+from kdash.diagnostics.evidence import other_groups
 from kdash.engine.partition import Partition
 from kdash.plots.live.curve import CurveFigure
 from kdash.plots.live.structure import ConsensusFigure, SilhouetteFigure, TreeFigure
@@ -47,11 +48,13 @@ class CurveView(Panel[tuple[Score, Trace]]):
         score, line = value
         self.plot.show(line)
         title = f"{self.title} · {self.analysis.label(score.algorithm)}"
-        self.card.param.update(title=title, caption=score.pick.reason)
+        self.card.title, self._score = title, score
 
     def focus(self, changed: set[str]) -> None:
         if "labels" in changed:
             self.plot.focus(self.state.k)
+        other = other_groups(self.analysis, self._score.algorithm, self.state.labels)
+        self.card.caption = sentences(other, self._score.pick.reason)
 
 
 class ElbowView(CurveView):
@@ -157,7 +160,9 @@ class ConsensusView(Panel[Heatmaps]):
         if "labels" in changed:
             self.plot.show(k, self._maps.by_k[k])
         self.plot.colour(self.state.labels, self.state.selection)
-        self.card.param.update(message="", caption=self._maps.summary(k))
+        algorithm = clusters.resampled_algorithm(self.analysis, self.state.shown_algorithm)
+        other = other_groups(self.analysis, algorithm, self.state.labels)
+        self.card.param.update(message="", caption=sentences(other, self._maps.summary(k)))
 
 
 FIGURES: dict[str, Callable[[State], View]] = {

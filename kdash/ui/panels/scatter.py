@@ -27,7 +27,7 @@ class ScatterView(Panel[_Picture]):
     title = "Clusters"
     hint = "Each point is a row. Drag around some to select them; click to clear."
 
-    projection: str = param.Selector(default="pca", objects=list(projections.PROJECTIONS))
+    projection: str = param.Selector(default="clearest", objects=list(projections.PROJECTIONS))
     columns: tuple[Hashable, ...] = param.Tuple((None, None), doc="The axes, if they are columns.")
 
     def __init__(self, state: State) -> None:
@@ -52,6 +52,8 @@ class ScatterView(Panel[_Picture]):
         if analysis.dataset is not self._offered_for:
             self._offer(analysis)
         labels = self.state.labels if self.projection == "separating" else None
+        if self.projection == "clearest" and analysis.decided is not None:
+            labels = analysis.verdict.answer.labels
         # Once the clusters are known, thinning can make sure to keep the small ones.
         final = self.state.result is not None
         return analysis.dataset, analysis.space, self.projection, self.columns, final, labels
@@ -92,13 +94,13 @@ class ScatterView(Panel[_Picture]):
         return self._bars
 
     def _offer(self, analysis: Analysis) -> None:
-        """Start new data on its own two columns, or else on its principal components."""
+        """Start new data on its own two columns, or else where its clusters show."""
         before, self._offered_for = self._offered_for, analysis.dataset
         alike = before is not None and before.columns == analysis.dataset.columns
         if alike and set(self.columns) <= set(projections.numeric_columns(analysis)):
             return
         with param.discard_events(self):
-            self.projection = "columns" if projections.own_columns(analysis) else "pca"
+            self.projection = "columns" if projections.own_columns(analysis) else "clearest"
             self.columns = (*(2 * projections.numeric_columns(analysis)), None, None)[:2]
         self._chooser.disabled_options = ["columns"] if None in self.columns else []
         self._chooser.value = self.projection
