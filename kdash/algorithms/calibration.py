@@ -145,7 +145,7 @@ class Calibration:
 
     # Weighing valley merging against the ensemble
     drawn_axes: int = 3  # by hand: up to here, valleys show every shape
-    choice_weights: Numbers = (6.4, -5.2, -2.4, -3.4, -10.1, 5.2, 0.2, -8.2)  # fitted
+    choice_weights: Numbers = (6.4, -5.2, -2.4, -3.4, -10.1, 5.2, 0.2, -41.0)  # fitted
     steady_rand: float = 0.8  # by hand: the answer's likeness to all candidates, by their weight
     strong_bic: float = 10  # literature: Kass & Raftery (1995)
     crisp_share: float = 0.95  # by hand: the mean posterior in each distinct latent class

@@ -22,7 +22,7 @@ class Features(NamedTuple):
     joined: float  # the share of rows that it joins across valleys
     echo: float  # its adjusted Rand with valley merging's answer, times the valleys' support
     drawn: float  # 1 for that answer in few columns
-    sliced: float  # there, the share of rows that it cuts off bent clusters
+    sliced: float  # there, the share of rows that it cuts off bent clusters, times the shortfall
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +60,17 @@ def candidates(
     agreements, listed = pool.agreement(np.array([pooled for *_, pooled in entries])), []
     for (algorithm, labels, pooled), agreement in zip(entries, agreements, strict=True):
         lost = most - pool.gains.get(count_clusters(labels), 0)
+        shortfall = min(1, lost / (abs(most) + C.strong_bic / ensemble.n))
         features = Features(
             agreement,
             ensemble.contact(pooled),
-            min(1, lost / (abs(most) + C.strong_bic / ensemble.n)),
+            shortfall,
             1 - np.sum((cluster_sizes(pooled) / ensemble.n) ** 2),
             sum(_joined(pooled, level) for level in levels) / (1 + len(bars)),
             support * adjusted_rand(pooled, own),
             drawn and algorithm == VALLEYS,
-            drawn * bent * _joined(own, pooled),
+            # Several round groups look bent too, while they are joined; but BIC asks to part those.
+            drawn * bent * _joined(own, pooled) * shortfall,
         )
         listed.append(Candidate(algorithm, labels, pooled, features))
     weights = softmax(np.array([each.features for each in listed]) @ C.choice_weights)

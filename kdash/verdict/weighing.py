@@ -83,7 +83,10 @@ def _decided(
     if own is None:
         return ranked, test_of(best)
     alike = adjusted_rand(best.pooled, own.pooled)
-    if best.k != own.k or alike <= C.stable_rand:
+    # A rare cluster hardly shows in the pool's sample, and so must not be outweighed there.
+    valleys = None if found is None or ensemble.n == ensemble.table.n else found.valleys
+    unseen = valleys is not None and valleys.k > best.k and valleys.weakest > C.clear_z
+    if (best.k != own.k and not unseen) or alike <= C.stable_rand:
         # Groups that valley merging has seen too need no second proof.
         if alike > 1 / 2:
             return ranked, None

@@ -115,3 +115,10 @@ def test_clusters_that_are_one_columns_humps_or_levels_are_called_so():
     assert humps.k == 2 and "just the humps of 'dose'" in humps.reason
     levels = analyzed(noise.assign(site=rng(1).choice(["oak", "elm", "ash"], 200)), metric="gower")
     assert levels.k == 1 or "just the levels of 'site'" in levels.reason
+
+
+def test_a_dense_middle_with_four_corner_segments_is_not_left_as_one_corner_and_the_rest():
+    groups = np.repeat(range(5), [90, 25, 25, 35, 35])
+    centres = np.array([(55, 50), (25, 80), (25, 20), (87, 82), (87, 18)])
+    tables = (centres[groups] + rng(seed).normal(0, 9, (210, 2)) for seed in range(6))
+    assert sum(match(analyzed(table), groups) > 0.8 for table in tables) >= 5

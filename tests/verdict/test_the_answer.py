@@ -158,6 +158,11 @@ def test_a_rare_cluster():
     assert recovers(kdash.analyze(X), np.repeat([0, 1], [9980, 20]))
 
 
+def test_a_rare_cluster_beside_several_large_ones():
+    X, truth = blobs(rng().uniform(-10, 10, (4, 12)), size=[2500, 2000, 1500, 20])
+    assert recovers(kdash.analyze(X, references=2), truth)
+
+
 def test_iris():
     result = kdash.analyze(datasets.load_iris().data)
     assert {result.k, result.alternatives[0].k} == {2, 3}
