@@ -302,6 +302,28 @@ def test_sheets():
         opened(content, sheet="data")
 
 
+@pytest.mark.parametrize("title, listed", [("Sheet1", "q{}"), ("Code book", "Question {}")])
+def test_a_codebook_is_passed_over(title, listed):
+    answers = np.random.default_rng(0).integers(1, 6, (60, 30)).tolist()
+    data = [[f"Q{i}" for i in range(30)], *answers]
+    about = [[listed.format(i), f"What of {i}?", 1, 5 + i] for i in range(30)]
+    codebook = [["Variable", "Label", "Lowest", "Highest"], *about]
+    content = saved(workbook, **{title: codebook, "Answers": data})
+    assert opened(content).sheet == "Answers"
+    assert len(opened(content, sheet=title).table) == 30
+    assert opened(saved(workbook, **{title: codebook, "Blank": []})).sheet == title
+
+
+def test_a_table_is_not_taken_for_the_codebook_of_its_distances():
+    towns = [f"town {i}" for i in range(30)]
+    table = [
+        ["town", "a", "b", "c"],
+        *([town, *row] for town, row in zip(towns, VALUES.tolist(), strict=True)),
+    ]
+    distances = [["", *towns], *([town, *range(30)] for town in towns)]
+    assert opened(saved(workbook, Towns=table, Distances=distances)).sheet == "Towns"
+
+
 REFUSED = {
     "is empty": "\n\n",
     "Line 32 has 4 cells": f"{TEXT}1,2,3,4\n",
