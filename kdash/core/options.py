@@ -174,7 +174,9 @@ class MethodOptions(TypedDict, total=False):
     gap_rule: Annotated[str, Option(
         "Tibs2001SEmax", "Gap rule",
         "How k is read from the gap curve; the names are those of R's maxSE.",
-        _plain("Tibs2001SEmax", "firstmax", "firstSEmax", "globalmax", "globalSEmax"))]
+        {"Tibs2001SEmax": "First k with a margin ≥ 0 (the paper's)", "firstmax": "First peak",
+         "firstSEmax": "Within one s of the first peak", "globalmax": "Highest peak",
+         "globalSEmax": "Within one s of the highest peak"})]
     gap_box: Annotated[str, Option(
         "pca", "Reference box",
         "Draw references along the principal axes (pca) or along the columns (uniform).",

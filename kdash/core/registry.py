@@ -51,6 +51,7 @@ class Criterion:
     quadratic: bool = False
     refits: bool = False
     options: tuple[Option, ...] = ()
+    reading_under: Callable[[Spec], str] | None = None
 
 
 CRITERIA: dict[str, Criterion] = {}
@@ -119,6 +120,7 @@ def criterion(
     quadratic: bool = False,
     refits: bool = False,
     options: tuple[Option, ...] = (),
+    reading_under: Callable[[Spec], str] | None = None,
 ) -> Callable[[_Curve], _Curve]:
     """Declare a function from a `Sweep` to a `Curve` as the criterion of its name.
 
@@ -150,6 +152,8 @@ def criterion(
         Whether it reruns the algorithm on references or resamples. Such criteria run last.
     options : tuple of Option, optional
         The keywords of `analyze` that it reads, as `spec[name]`.
+    reading_under : callable, optional
+        From the `Spec` to its rule in words, if options change the rule.
 
     Returns
     -------

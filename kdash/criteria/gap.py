@@ -10,6 +10,14 @@ from kdash.criteria.rules import first_where, highest
 from kdash.errors import NotApplicable
 from kdash.evidence.references import null_dispersions, observed_dispersions
 
+_READINGS = {
+    "Tibs2001SEmax": "The first k with Gap(k) ≥ Gap(k+1) − s(k+1).",
+    "firstmax": "The first k with Gap(k) ≥ Gap(k+1).",
+    "firstSEmax": "The first k whose gap is within one standard error of the first peak.",
+    "globalmax": "The k with the highest gap.",
+    "globalSEmax": "The first k whose gap is within one standard error of the highest.",
+}
+
 
 def read_gap(curve: Curve, spec: Spec) -> Pick:
     """Apply the chosen one of the five rules of R's maxSE."""
@@ -22,6 +30,10 @@ def read_gap(curve: Curve, spec: Spec) -> Pick:
         return first_where(curve, holds, "one more cluster gains at most a standard error")
     if rule.startswith("first"):
         peak = first_where(curve, curve.value >= curve.details["next"], "the gap stops rising")
+        last = int(curve.k[-1])
+        if peak.k == last > 1:  # the rule looks one k further than the curve goes
+            beyond = "and is no higher at the next k, which is not drawn"
+            peak = Pick(last, f"The gap rises all the way to k = {last}, {beyond}.")
     else:
         peak = highest(curve, spec)
     if "SE" not in rule:
@@ -68,6 +80,7 @@ def _gap(sweep: Sweep, weighted: bool) -> Curve:
     reading="The first k with Gap(k) ≥ Gap(k+1) − s(k+1); four other rules on request.",
     misleads="Stops at 1 when the curve is flat before it peaks; takes skew for clusters.",
     cite="Tibshirani, Walther & Hastie (2001)",
+    reading_under=lambda spec: _READINGS[spec["gap_rule"]],
     rule=read_gap,
     answers_one=True,
     versus_r="clusGap defaults to unsquared distances and firstSEmax, and answers the largest k "
@@ -87,6 +100,7 @@ def gap(sweep: Sweep) -> Curve:
     reading="As the gap statistic.",
     misleads="The weighted dispersion need not fall with k; tends to overcount.",
     cite="Yan & Ye (2007)",
+    reading_under=lambda spec: _READINGS[spec["gap_rule"]],
     rule=read_gap,
     answers_one=True,
     refits=True,

@@ -31,6 +31,9 @@ def _count_high_merges(curve: Curve, spec: Spec) -> Pick:
     family="Hierarchies and splits",
     formula="The k-th highest merge, in standard deviations above the mean of all merge heights",
     reading="One more than the number of merges above the constant c (3; some prefer 1.25).",
+    reading_under=lambda spec: (
+        f"One more than the number of merges above c = {spec['mojena_constant']:g}."
+    ),
     misleads="Grows with the number of rows and seldom answers 1.",
     cite="Mojena (1977)",
     rule=_count_high_merges,

@@ -131,6 +131,9 @@ def _last_strong(curve: Curve, spec: Spec) -> Pick:
     formula="Cluster two random halves. In the worst cluster of one, the share of pairs that the "
     "other's centroids (medoids, if not Euclidean) also put together; averaged",
     reading="The largest k with a strength above 0.8. The strength of k = 1 is 1.",
+    reading_under=lambda spec: (
+        f"The largest k with a strength above {spec['prediction_cutoff']:g}."
+    ),
     misleads="Undercounts when clusters overlap or one is small. Centroids misjudge rings and "
     "strips, whatever algorithm found them.",
     cite="Tibshirani & Walther (2005)",

@@ -9,6 +9,7 @@ from panel.viewable import Viewable
 from kdash.core.algorithm import Algorithm
 from kdash.core.keys import derive_seed, generator
 from kdash.core.labels import by_size
+from kdash.core.options import OPTIONS
 from kdash.core.pca import principal_axes
 from kdash.core.records import Curve, Score, Tasks
 from kdash.diagnostics.criteria import MARGIN, Trace, trace
@@ -30,13 +31,6 @@ DATA = {
 K_MAX = 10
 _HEIGHT = 428
 _BOXES = {"pca": "Along the principal axes", "uniform": "Along the columns"}
-_RULES = {
-    "Tibs2001SEmax": "First k with a margin ≥ 0 (the paper's)",
-    "firstmax": "First peak",
-    "firstSEmax": "Within one s of the first peak",
-    "globalmax": "Highest peak",
-    "globalSEmax": "Within one s of the highest peak",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +124,7 @@ class GapStatistic(Lesson[Gap]):
 
     data = choice("Data", DATA)
     box = choice("Reference box", _BOXES)
-    rule = choice("Rule", _RULES)
+    rule = choice("Rule", OPTIONS["gap_rule"].choices)
     draw_number = param.Integer(0, bounds=(0, None), doc="Which reference is shown.")
 
     def controls(self) -> list[Viewable]:

@@ -235,3 +235,9 @@ def test_the_standings_name_a_leader_only_as_surely_as_wilsons_intervals_allow()
         "After 20 trials, Elbow leads with 19 right answers. The verdict of kdash has 15, and last "
         "place has 0. The leader's 95% interval lies wholly above that of 9 contestants."
     )
+
+
+def test_a_gap_that_rises_to_the_end_is_not_said_to_stop():
+    shown = scene(gap, "strip", "uniform", "firstmax", 0)
+    assert (np.diff(shown.curve.value) > 0).all()
+    assert "stops rising" not in shown.notice and "rises all the way to k = 10" in shown.notice
