@@ -59,13 +59,18 @@ def restless_rows(
     """
     shown = Partition.several(result, k, algorithm)
     sweep = rerun_sweep(shown.analysis, algorithm, shown.labels)
-    table = wavering_rows(sweep, shown.labels).query(f"share >= {_UNSTABLE}")
+    strays = wavering_rows(sweep, shown.labels).query(f"share >= {_UNSTABLE}")
+    table = strays.query(f"unsteadiness >= {_UNSTABLE}").drop(columns="unsteadiness")
     table.index = row_index(shown.analysis)[table["position"]]
     rows, often = len(resampled_rows(sweep)), f"in {_UNSTABLE:.0%} or more of the subsamples"
-    if table.empty:
-        return noted(table, f"None of the {rows:,} rows changes sides {often}.")
     count = f"{len(table):,} of the {rows:,} rows examined change sides {often}."
-    return noted(table, sentences(count, _method_note(sweep, shown)))
+    if table.empty:
+        count = f"None of the {rows:,} rows changes sides {often}."
+    if settled := len(strays) - len(table):
+        count += (
+            f" The subsamples steadily put {counted(settled, 'row')} in another cluster than here."
+        )
+    return noted(table, sentences(count, _method_note(sweep, shown) if len(strays) else ""))
 
 
 def prediction_strength(result: ResultLike, algorithm: str | None = None) -> pd.DataFrame:
@@ -185,7 +190,11 @@ def count_votes(labels: np.ndarray, resampled: np.ndarray) -> np.ndarray:
 
 
 def wavering_rows(sweep: Sweep, labels: np.ndarray) -> pd.DataFrame:
-    """The rows that ever change sides, the least steady first."""
+    """The rows that a subsample ever puts in another cluster, the least steady first.
+
+    `share` is how often that happens, and `unsteadiness` how often a row leaves the cluster that
+    it is most often in. A row that is always put in the same other cluster is steady.
+    """
     _check(sweep, k := count_clusters(labels))
     resamples = subsamples(sweep)
     own, found = labels[resamples.rows], resamples.labels[k - 1]
@@ -194,9 +203,11 @@ def wavering_rows(sweep: Sweep, labels: np.ndarray) -> pd.DataFrame:
     votes = sweep.tasks.call("Comparing partitions", count_votes, own, found)
     elsewhere = np.where(np.arange(k) == own[:, None], 0, votes)
     share = np.where(own == NOISE, 0, elsewhere.sum(axis=1) / np.maximum(votes.sum(axis=1), 1))
-    order = np.argsort(-share, kind="stable")[: np.count_nonzero(share)]
+    unsteadiness = (votes.sum(axis=1) - votes.max(axis=1)) / np.maximum(votes.sum(axis=1), 1)
+    order = np.argsort(-unsteadiness, kind="stable")
     columns = {"cluster": own, "rival": elsewhere.argmax(axis=1), "share": share}
-    return pd.DataFrame({**columns, "position": resamples.rows}).iloc[order]
+    table = pd.DataFrame({**columns, "unsteadiness": unsteadiness, "position": resamples.rows})
+    return table.iloc[order].query("share > 0")
 
 
 def consensus_null(sweep: Sweep, remark: str = "") -> pd.DataFrame:

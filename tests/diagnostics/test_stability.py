@@ -42,6 +42,14 @@ def test_only_the_row_between_two_clusters_wavers():
     assert 0.1 < found.share.item() < 0.9
 
 
+def test_a_row_that_is_always_put_elsewhere_is_steady_and_comes_last():
+    between = (X[GROUPS == 0].mean(axis=0) + X[GROUPS == 1].mean(axis=0)) / 2
+    sweep = study_of(np.vstack([X, between]), k_max=3, resamples=20).sweep("kmeans")
+    found = wavering_rows(sweep, np.concatenate([[2], GROUPS[1:], [0]]))
+    assert list(found.position) == [150, 0]
+    assert (found.share.iloc[1], found.unsteadiness.iloc[1]) == (1, 0)
+
+
 def test_rows_keep_their_positions_when_a_large_table_is_sampled():
     data, labels = blobs([(0, 0), (20, 0)], size=600)
     labels[-20:] = 0
