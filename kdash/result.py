@@ -77,6 +77,11 @@ class Result:
         return self.partition(self.k)
 
     @property
+    def names(self) -> dict[int, str]:
+        """The names that the answer's clusters were given on the dashboard, by number."""
+        return Partition.of(self).names
+
+    @property
     def row_confidence(self) -> pd.Series:
         """How surely each row belongs to its cluster, from 0 to 1; NaN for an unusable row."""
         return Partition.of(self).confidence_series()

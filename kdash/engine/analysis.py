@@ -13,6 +13,7 @@ from kdash.core.registry import CRITERIA
 from kdash.core.space import Space
 from kdash.core.study import Spec, Study, Sweep
 from kdash.data.preparation.dataset import Dataset
+from kdash.engine.names import NamedRows
 from kdash.engine.options import joined_options
 from kdash.engine.placement import Placement
 from kdash.engine.plan import score_sweep, try_fit, usual_algorithm
@@ -36,6 +37,7 @@ class Analysis:
     decided: Verdict | None = None  # until the run has finished
     # How the verdict's partitions reach the rows outside the sample, if there are any.
     placement: Placement | None = None
+    named: NamedRows = field(default_factory=NamedRows)
     tasks: Runner = field(default_factory=Runner)  # for all further work
 
     @property

@@ -1,7 +1,6 @@
 """One partition of an analysis, and its way back to all rows of the table."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,12 +19,11 @@ from kdash.verdict.records import ENSEMBLE, VALLEYS, Answer
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """`labels` follow the studied rows. `names` may be users' text."""
+    """`labels` follow the studied rows."""
 
     analysis: Analysis
     labels: np.ndarray
     algorithm: str | None = None  # None for one of the verdict's partitions
-    names: Mapping[int, str] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -50,6 +48,11 @@ class Partition:
     @property
     def k(self) -> int:
         return count_clusters(self.labels)
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        """Those that the user gave, by cluster. They are users' text."""
+        return self.analysis.named.among(self.labels, self.analysis.table_rows)
 
     @cached_property
     def answer(self) -> Answer | None:

@@ -68,7 +68,13 @@ def from_format_2(stored: object) -> Stored:
     return stored
 
 
-UPGRADES = from_format_1, from_format_2
+def from_format_3(stored: object) -> Stored:
+    assert isinstance(stored, Stored)
+    stored.content["names"] = Stored("names", {"groups": ()})
+    return stored
+
+
+UPGRADES = from_format_1, from_format_2, from_format_3
 
 
 def _renamed(stored: Stored) -> Stored:

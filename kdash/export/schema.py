@@ -36,6 +36,7 @@ from kdash.data.readers.sheet_reader import ErrorText
 from kdash.data.readers.source import Dialect, Source
 from kdash.data.readers.values import Dtype
 from kdash.engine.analysis import Analysis
+from kdash.engine.names import NamedRows
 from kdash.engine.placement import Placement
 from kdash.engine.sampling import Sample
 from kdash.errors import DataError, NotApplicable
@@ -102,8 +103,11 @@ def _no_new_rows(values: object) -> NoReturn:
 
 SCHEMA = {
     "result": Record(
-        Analysis, "dataset spec sample k_max fits scores verdict:decided placement", _analysis
+        Analysis,
+        "dataset spec sample k_max fits scores verdict:decided placement names:named",
+        _analysis,
     ),
+    "names": Record(NamedRows, "groups"),
     "source": Record(
         Source,
         "name table notes sheets sheet path sparse sparse_columns indexed declared cells spellings "

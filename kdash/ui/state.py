@@ -1,15 +1,16 @@
 """What is on screen. Views read it, watch it and set it; they never talk to each other."""
 
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 import numpy as np
 import param
 from param.parameterized import Event
 
 from kdash.core.labels import one_cluster
-from kdash.core.records import NOISE, Fit
+from kdash.core.records import Fit
 from kdash.data.readers.source import Data
 from kdash.engine.analysis import Analysis, analysis_of
+from kdash.engine.names import NamedRows
 from kdash.engine.options import RUN_OPTIONS, split_options
 from kdash.engine.partition import Partition
 from kdash.engine.runner import Runner
@@ -18,9 +19,6 @@ from kdash.result import Result
 from kdash.ui.jobs import STOPPED, Jobs
 from kdash.ui.request import Opened, Request, example_request, first_request
 from kdash.verdict.records import Answer, Partitions
-
-# The Jaccard overlap from which a cluster counts as the one that was named.
-_SAME_CLUSTER = 0.75
 
 
 class State(param.Parameterized):
@@ -80,11 +78,13 @@ class State(param.Parameterized):
     def partition(self) -> Partition:
         """What is on screen, once there is an analysis."""
         assert self.analysis is not None
-        return Partition(self.analysis, self.labels, self.shown_algorithm, self.names)
+        return Partition(
+            replace(self.analysis, named=self._named), self.labels, self.shown_algorithm
+        )
 
     def rename(self, cluster: int, name: str) -> None:
         rows = self.partition.analysis.table_rows
-        self._named.give(name.strip(), cluster, self.labels, rows)
+        self._named = self._named.giving(name.strip(), cluster, self.labels, rows)
         self.names = self._named.among(self.labels, rows)
 
     def toggle(self, rows: np.ndarray) -> None:
@@ -210,28 +210,3 @@ def _partitions(analysis: Analysis, fits: dict[str, Fit], algorithm: str | None)
         offered = next((fit.labels for fit in fits.values() if fit.labels), {})
     in_range = {k: labels for k, labels in offered.items() if k <= analysis.k_max}
     return in_range or {1: one_cluster(analysis.space.n)}
-
-
-@dataclass
-class NamedRows:
-    """A name belongs to rows, not to a number: it is shown wherever those rows form a cluster."""
-
-    _groups: list[tuple[str, np.ndarray]] = field(default_factory=list)
-
-    def give(self, name: str, cluster: int, labels: np.ndarray, rows: np.ndarray) -> None:
-        """Name a cluster of `labels`, whose positions in the table are `rows`; "" unnames it."""
-        self._groups = [g for g in self._groups if _cluster_of(g[1], labels, rows) != cluster]
-        if name:
-            self._groups.append((name, rows[labels == cluster]))
-
-    def among(self, labels: np.ndarray, rows: np.ndarray) -> dict[int, str]:
-        found = {_cluster_of(members, labels, rows): name for name, members in self._groups}
-        return {cluster: name for cluster, name in found.items() if cluster != NOISE}
-
-
-def _cluster_of(members: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> int:
-    theirs = labels[np.isin(rows, members)]
-    shared = np.bincount(theirs[theirs != NOISE], minlength=1)
-    best = int(shared.argmax())
-    either = len(theirs) + np.sum(labels == best) - shared[best]
-    return best if shared[best] >= _SAME_CLUSTER * max(either, 1) else NOISE

@@ -2,6 +2,7 @@ import base64
 import gzip
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from sklearn.cluster import KMeans
 import kdash
 from kdash.engine.analysis import analysis_of
 from kdash.engine.cache import SHARED
+from kdash.engine.names import NamedRows
 from kdash.engine.partition import Partition
 from kdash.export.code import python_code
 from kdash.export.paragraph import methods_paragraph
@@ -34,11 +36,12 @@ def test_code_gives_the_chosen_labels(tmp_path, monkeypatch):
     options = {"columns": [MARKUP, "y"], "scale": "range", "seed": 4, "gap_rule": "firstmax"}
     result = kdash.analyze(tmp_path / "it's.parquet", k_max=np.int64(6), **options)
     pam = Partition.of(result, 5, "pam").labels
+    named = NamedRows().giving(MARKUP, 1, pam, np.arange(len(pam)))
     choices = [
         Partition.of(result),
         Partition.of(result, 5),
         Partition.of(result, 4, "ward"),
-        Partition(analysis_of(result), pam, "pam", {1: MARKUP}),
+        Partition(replace(analysis_of(result), named=named), pam, "pam"),
     ]
     SHARED.clear()
     for choice in choices:
