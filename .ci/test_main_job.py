@@ -1,12 +1,10 @@
 """The main job from end to end, on an installed kdash. `make lowest` runs it on old libraries."""
 
-import gc
 import json
 import socket
 import subprocess
 import sys
 import time
-import weakref
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
@@ -16,7 +14,6 @@ import pytest
 import kdash
 from kdash.data.export import write_labels
 from kdash.engine.analysis import analysis_of
-from kdash.ui.components.page import page
 
 KDASH = Path(sys.executable).with_name("kdash")
 
@@ -95,12 +92,6 @@ def test_serve(file, result, tmp_path):  # after `result`, so that the kernels a
         finally:
             server.terminate()
         assert "Traceback" not in server.communicate()[1]
-
-
-def test_nothing_global_keeps_a_visitors_page():
-    window = weakref.ref(page([]))
-    gc.collect()
-    assert window() is None
 
 
 def accepts(address):

@@ -9,8 +9,8 @@ from kdash.core.records import NOISE
 _LONGEST = 40
 _MOST = 8
 _WORD_JOINER = "\u2060"
-# What opens a formula in Bokeh and Panel, or an icon in panel-material-ui.
-_OPENERS = re.compile(r"\$(?=\$)|\\(?=[\[(])|:(?=material/)")
+# What opens a formula in Bokeh and Panel.
+_OPENERS = re.compile(r"\$(?=\$)|\\(?=[\[(])")
 _ACTIVE = re.compile(r"""[<>&"'`*_\[\]{}\\$~#|@:!]""")
 
 
@@ -63,7 +63,7 @@ def first_line(error: BaseException) -> str:
 def escape(text: object, html: bool = True) -> str:
     """The text, safe in HTML (quoted attributes too) and in Markdown.
 
-    Pass `html=False` where no HTML is read: axis labels, legends, and labels of widgets.
+    Pass `html=False` where no HTML is read: axis labels and legends.
     """
     literal = _OPENERS.sub(rf"\g<0>{_WORD_JOINER}", str(text))
     return _ACTIVE.sub(lambda found: f"&#{ord(found[0])};", literal) if html else literal

@@ -2,22 +2,28 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, ClassVar, Protocol, TypeVar
 
+import numpy as np
 import panel as pn
-import panel_material_ui as pmui
 import param
 from panel.viewable import Viewable
 from param.parameterized import Event
 
 from kdash.core.text import escape
+from kdash.diagnostics.projections import Points
 from kdash.engine.runner import Runner
 from kdash.errors import DataError, unknown_name
 from kdash.lessons import layout
-from kdash.ui.components.page import column, framed, html
-from kdash.ui.jobs import Host, Jobs
+from kdash.plots.sketch import sketch
+from kdash.ui.components.base import Column, column, html
+from kdash.ui.components.fields import Field, button, markup
+from kdash.ui.components.forms import Form
+from kdash.ui.components.frames import Frame, Still, window
+from kdash.ui.host import Host
+from kdash.ui.jobs import Jobs
 from kdash.ui.server import Listener, start
 from kdash.ui.view import Computed
 
@@ -37,6 +43,7 @@ class Step(Scene, Protocol):
 
 S = TypeVar("S", bound=Scene)
 P = TypeVar("P", bound=Step)
+_IN_VIEW = {"position": "sticky", "bottom": "0", "z-index": "10"}
 _FIRST_SENTENCE = re.compile(r".*?\.(?= |$)")
 
 
@@ -45,11 +52,9 @@ class Screen(pn.viewable.Viewer):
 
     title: ClassVar[str]
 
-    def __init__(self, **settings: object) -> None:
-        super().__init__(**settings)
-        layout.prepare_notebook()
+    still: Still | None = None  # for a saved notebook, if the screen itself would not do
 
-    def body(self) -> Viewable:
+    def body(self) -> Column:
         """The content without a frame, to put in a page."""
         raise NotImplementedError
 
@@ -59,12 +64,12 @@ class Screen(pn.viewable.Viewer):
         """Serve a copy to each visitor. It listens on loopback unless given an `address`."""
 
         def copy() -> Viewable:
-            return layout.window(self.title, type(self)(**self.param.values()).body(), {})
+            return window(type(self)(**self.param.values()).body(), title=self.title)
 
         return start({"/": copy}, title=title, port=port, show=open, **server)
 
     def __panel__(self) -> Viewable:
-        return framed(self.body())
+        return Frame(self.body(), self.still)
 
 
 class Lesson(Screen, Computed[S]):
@@ -80,6 +85,7 @@ class Lesson(Screen, Computed[S]):
     tries: ClassVar[tuple[str, ...]]
     teaches: ClassVar[tuple[str, ...]]  # the methods for which the map sends students here
     compute: Callable[..., S | Iterator[S]]  # (tasks, **settings)
+    plane: layout.Plane  # the picture that a saved notebook keeps
 
     def __init__(self, **settings: object) -> None:
         if unknown := [name for name in settings if name not in type(self).param]:
@@ -87,10 +93,13 @@ class Lesson(Screen, Computed[S]):
         super().__init__(**settings)
         self.host, self.jobs = Host.current(), Jobs()
         self._scene: S | None = None
-        self._notice = layout.notice_box()
+        self.still = Still(lambda seconds: self.jobs.wait(self, seconds=seconds))
+        self.toolbar = Form(look="toolbar", stylesheets=[layout.CSS])
+        self._words = "Computing… The first lesson after installing takes longest."
+        self._notice = Form(stylesheets=[layout.CSS], styles=_IN_VIEW)
         self.layout = column(
             layout.heading(self.question, self.idea),
-            layout.toolbar(*self.controls()),
+            self.toolbar,
             self.pictures(),
             self._notice,
             html(layout.suggestions(self.tries), layout.CSS),
@@ -100,7 +109,8 @@ class Lesson(Screen, Computed[S]):
             self.host.document.on_session_destroyed(lambda context: self.jobs.close())
         self.recompute()
 
-    def controls(self) -> list[Viewable]:
+    def controls(self) -> Sequence[Field | None]:
+        """As they are to be shown now."""
         raise NotImplementedError
 
     def pictures(self) -> Viewable:
@@ -123,7 +133,7 @@ class Lesson(Screen, Computed[S]):
     def settings(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self._names()}
 
-    def body(self) -> Viewable:
+    def body(self) -> Column:
         return self.layout
 
     @classmethod
@@ -135,7 +145,8 @@ class Lesson(Screen, Computed[S]):
         self.param.k.set_in_bounds(self, k)
 
     def _on_change(self, *events: Event) -> None:
-        self.recompute()
+        with self.host.batch():
+            self.recompute()
 
     def inputs(self) -> tuple[object, ...]:
         return tuple(self.settings().values())
@@ -146,13 +157,17 @@ class Lesson(Screen, Computed[S]):
     def deliver(self, scene: S) -> None:
         self._scene = scene
         super().deliver(scene)
-        self.host.push(self.layout)
+        X, labels = self.plane.drawn
+        picture = sketch(Points(X, np.arange(len(X))), labels) if len(X) else ""
+        assert self.still is not None
+        self.still.show(f"<h3>{self.question}</h3>{picture}<p>{escape(scene.notice)}</p>")
 
     def show_status(self) -> None:
-        self._notice.css_classes = ["busy"] * self.jobs.running(self)
+        self.toolbar.show(*self.controls())
         if text := self.problem or (self._scene.notice if self.current and self._scene else ""):
-            markup = _FIRST_SENTENCE.sub(r"<b>\g<0></b>", escape(text), count=1)
-            self._notice.object = f'<p role="status">{markup}</p>'
+            self._words = _FIRST_SENTENCE.sub(r"<b>\g<0></b>", escape(text), count=1)
+        look = "whole busy" if self.jobs.running(self) else "whole"
+        self._notice.show(markup(f'<p role="status">{self._words}</p>', look))
 
 
 class Played(Lesson[P]):
@@ -164,18 +179,22 @@ class Played(Lesson[P]):
 
     def __init__(self, **settings: object) -> None:
         self._playing = False
-        self._play = layout.button("Play", self._toggle, variant="contained", width=104)
-        self._next = layout.button("Step", self._advance)
         super().__init__(**settings)
 
-    def player(self) -> list[pmui.Button]:
-        return [self._play, self._next]
+    def player(self) -> list[Field]:
+        finished = self._scene is not None and self._scene.finished and self.current
+        label = "Pause" if self._playing else "Play again" if finished else "Play"
+        return [
+            button(label, self._toggle, "filled play"),
+            button("Step", self._advance, "outlined", disabled=finished),
+        ]
 
     def _toggle(self) -> None:
         self._set_playing(not self._playing)
         if self._playing:
             finished = self._scene is not None and self._scene.finished and self.step > 0
             self.step = 0 if finished else self.step + 1
+        self.show_status()
 
     def _advance(self) -> None:
         self.step += 1
@@ -183,30 +202,21 @@ class Played(Lesson[P]):
     def _set_playing(self, playing: bool) -> None:
         self._playing = playing
         self.jobs.cancel("pause")
-        self._play.label = "Pause" if playing else "Play"
 
     def _on_change(self, *events: Event) -> None:
         self.jobs.cancel("pause")
         if all(event.name != "step" for event in events):
             with param.parameterized.discard_events(self):
                 self.step = 0
-        self.recompute()
+        super()._on_change()
 
     def deliver(self, scene: P) -> None:
-        self._next.disabled = scene.finished
-        self._set_playing(self._playing and not scene.finished and self._watched())
-        if scene.finished:
-            self._play.label = "Play again"
-        elif self._playing:
+        self._set_playing(self._playing and not scene.finished and self.host.watched)
+        if self._playing:
             self.jobs.start(
                 "pause", lambda _: time.sleep(self.pause), lambda _: self._advance(), self.fail
             )
         super().deliver(scene)
-
-    def _watched(self) -> bool:
-        """A session outlives its window by many seconds, which playing on would waste."""
-        document = self.host.document
-        return document is None or document.session_context.session.connection_count > 0
 
     def fail(self, problem: str) -> None:
         self._set_playing(False)

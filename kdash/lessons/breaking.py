@@ -21,11 +21,12 @@ from kdash.engine.partition import Partition
 from kdash.engine.runner import Runner
 from kdash.lessons import shared
 from kdash.lessons.base import Lesson
-from kdash.lessons.layout import CSS, Plane, button, card, choice, control, row
+from kdash.lessons.layout import CSS, Plane, card, choice, control, row
 from kdash.plots import theme
-from kdash.plots.live.base import source
-from kdash.ui.components.page import column, html
-from kdash.ui.components.widgets import Card
+from kdash.plots.live.base import on_gesture, source
+from kdash.ui.components.base import column
+from kdash.ui.components.fields import Field, button, markup
+from kdash.ui.components.forms import Card, Form
 
 OWN = "own"
 K_MAX = 8
@@ -39,6 +40,10 @@ _OUTLIERS = 2
 _MOST_COLUMNS = 60
 _HEIGHT = 250
 _BLANK = np.empty((0, 2))
+_INKING = {
+    "pan": "ink.data.x.push(cb_obj.x); ink.data.y.push(cb_obj.y); ink.change.emit()",
+    "panend": "ink.setv({data: {x: [], y: []}}, {sync: false})",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +176,8 @@ class Responses:
         if self.damage is not None:
             sentences, named = [self.damage.notice], [self.damage.true_k]
         else:
-            answers = counted(len(votes), "distinct answer") if votes else "no answer yet"
+            given = {*votes, *([] if self.result is None else [self.result.verdict.answer.k])}
+            answers = counted(len(given), "distinct answer") if given else "no answer yet"
             full = ", all that the pad holds," * (len(self.X) >= MOST)
             sentences = [f"Your {len(self.X)} points{full} get {answers}."]
             named = [k for k in sorted(votes) if votes[k] == max(votes.values())]
@@ -255,36 +261,37 @@ class WhatBreaksKMeans(Lesson[Responses]):
     everyone = param.Boolean(False, label="Ask every criterion")
     points = param.Parameter(_BLANK, doc='The drawing, (n, 2), for trouble="own".')
 
-    def controls(self) -> list[Viewable]:
-        self._amount = control(self.param.amount, format="0%")
-        self._clear = button("Clear", lambda: self.param.update(points=_BLANK), visible=False)
-        return [
-            control(self.param.trouble),
-            self._amount,
-            self._clear,
-            control(self.param.everyone),
-        ]
+    def controls(self) -> list[Field]:
+        clear = button("Clear", lambda: self.param.update(points=_BLANK), "outlined")
+        second = clear if self.trouble == OWN else control(self.param.amount, percent=True)
+        return [control(self.param.trouble), second, control(self.param.everyone)]
 
     def pictures(self) -> Viewable:
         self._planes = [Plane(_HEIGHT) for _ in range(3)]
         self._cards = [card("Points", plane) for plane in self._planes]
-        self._ink, self._pad = source("xs", "ys"), source("x", "y")
+        self._pad = source("x", "y")
         for plane in self._planes:
             border = {"fill_color": None, "line_color": theme.MUTED, "line_dash": "dashed"}
             plane.keep_in_view(plane.figure.patch("x", "y", **border, source=self._pad))
-        plot = self._planes[0].figure
-        stroke = plot.multi_line(color=theme.FOCUS, line_width=10, alpha=0.4, source=self._ink)
-        self._pen = models.FreehandDrawTool(renderers=[stroke])
-        plot.add_tools(self._pen)
-        self._ink.on_change("data", self._on_stroke)
+        self.plane, plot = self._planes[1], self._planes[0].figure
+        # A lasso reports a stroke once, whole, and keeps nothing that could be reported again.
+        self._pen = models.LassoSelectTool()
+        self._pen.overlay.update(fill_alpha=0, line_alpha=0)
+        on_gesture(
+            plot, self._pen, lambda path: self._spray(np.column_stack([path["x"], path["y"]]))
+        )
+        ink = source("x", "y")
+        self._ink = plot.line(color=theme.FOCUS, line_width=10, alpha=0.4, source=ink)
+        for name, code in _INKING.items():
+            plot.js_on_event(name, models.CustomJS(args={"ink": ink}, code=code))
         plot.on_event("tap", lambda event: self._spray(np.array([[event.x, event.y]])))
-        self._answers = html(_answers_by_k(Responses(_BLANK)), CSS)
+        self._answers = Form(stylesheets=[CSS])
         return column(row(*self._cards), Card(self._answers, title="Who says what", savable=False))
 
     def draw(self, scene: Responses) -> None:
-        self._answers.object = _answers_by_k(scene)
+        self._answers.show(markup(_answers_by_k(scene), "whole"))
         drawing = scene.damage is None
-        self._amount.visible, self._clear.visible = not drawing, drawing
+        self._ink.visible = drawing
         self._planes[0].figure.toolbar.active_drag = self._pen if drawing else None
         self._pad.data = dict(zip("xy", (PAD if drawing else _BLANK).T, strict=True))
         for plane, frame, (title, X, labels) in zip(
@@ -292,12 +299,6 @@ class WhatBreaksKMeans(Lesson[Responses]):
         ):
             plane.draw(X, labels)
             frame.title = title
-
-    def _on_stroke(self, attribute: str, old: object, new: dict[str, list[list[float]]]) -> None:
-        if len(new["xs"]):
-            for xs, ys in zip(new["xs"], new["ys"], strict=True):
-                self._spray(np.column_stack([xs, ys]))
-            self.host.soon(lambda: self._ink.update(data={"xs": [], "ys": []}))
 
     def _spray(self, path: np.ndarray) -> None:
         if self.trouble == OWN:

@@ -16,6 +16,7 @@ from kdash.lessons.shared import APART, clusters, even_square, scores_of, study_
 from kdash.plots import theme
 from kdash.plots.live.base import source
 from kdash.plots.live.curve import CurveFigure
+from kdash.ui.components.fields import Field
 
 GROUPS = 3
 NARROWEST, WIDEST = 5, 40
@@ -101,11 +102,12 @@ class Elbow(Lesson[Elbows]):
     k_max = param.Integer(10, bounds=(NARROWEST, WIDEST), label="Largest k tried")
     overlap = overlap_setting(0.02)
 
-    def controls(self) -> list[Viewable]:
-        return [control(self.param.k_max), control(self.param.overlap, format="0%")]
+    def controls(self) -> list[Field]:
+        return [control(self.param.k_max), control(self.param.overlap, percent=True)]
 
     def pictures(self) -> Viewable:
         self._sides = [(Plane(190), _Knee()) for _ in range(2)]
+        self.plane = self._sides[1][0]
         colours = {"On noise": theme.PICK, "On the clusters": theme.PALETTE[0]}
         self._knees = Curves(colours, height=440)
         self._knees.figure.xaxis.axis_label = "Largest k tried"

@@ -15,12 +15,13 @@ from kdash.core.records import Curve, Score, Tasks
 from kdash.diagnostics.criteria import MARGIN, Trace, trace
 from kdash.evidence.references import null_dispersions, reference_space
 from kdash.lessons.base import Lesson
-from kdash.lessons.layout import LABEL, Curves, Plane, button, card, choice, control, row
+from kdash.lessons.layout import LABEL, Curves, Plane, card, choice, control, row
 from kdash.lessons.shared import clusters, even_square, scores_of, study_of
 from kdash.plots import theme
 from kdash.plots.live.base import source
 from kdash.plots.live.curve import CurveFigure
-from kdash.ui.components.page import column
+from kdash.ui.components.base import column
+from kdash.ui.components.fields import Field, button
 
 DATA = {
     "three": "Three round clusters",
@@ -127,16 +128,21 @@ class GapStatistic(Lesson[Gap]):
     rule = choice("Rule", OPTIONS["gap_rule"].choices)
     draw_number = param.Integer(0, bounds=(0, None), doc="Which reference is shown.")
 
-    def controls(self) -> list[Viewable]:
+    def controls(self) -> list[Field]:
         return [
             control(self.param.data),
             control(self.param.box),
-            control(self.param.rule, width=310),
-            button("Next reference", lambda: self.param.update(draw_number=self.draw_number + 1)),
+            control(self.param.rule),
+            button(
+                "Next reference",
+                lambda: self.param.update(draw_number=self.draw_number + 1),
+                "outlined",
+            ),
         ]
 
     def pictures(self) -> Viewable:
         self._planes, self._box = (Plane(196), Plane(196)), source("x", "y")
+        self.plane = self._planes[0]
         outline = {"fill_color": None, "line_color": theme.LINE, "line_dash": "dashed"}
         for plane in self._planes:
             plane.keep_in_view(plane.figure.patch("x", "y", **outline, source=self._box))

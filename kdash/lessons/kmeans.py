@@ -17,9 +17,10 @@ from kdash.datasets import make_clusters
 from kdash.errors import DataError
 from kdash.kernels.kmeans import kmeans_at, lloyd
 from kdash.lessons.base import Played
-from kdash.lessons.layout import LABEL, Plane, Spokes, button, card, control, row
+from kdash.lessons.layout import LABEL, Plane, Spokes, card, control, row
 from kdash.plots import theme
 from kdash.plots.live.base import canvas, source
+from kdash.ui.components.fields import Field, button
 
 _SEARCH_STARTS = 200
 _SAME = 1e-9
@@ -149,14 +150,18 @@ class KMeansSteps(Played[Run]):
     draw_number = param.Integer(3, bounds=(0, None), doc="Which random start.")
     starts = param.Parameter(None, doc="Starting centres, (k, 2), in place of random ones.")
 
-    def controls(self) -> list[Viewable]:
-        return [control(self.param.k), *self.player(), button("New start", self._restart)]
+    def controls(self) -> list[Field]:
+        return [
+            control(self.param.k),
+            *self.player(),
+            button("New start", self._restart, "outlined"),
+        ]
 
     def pictures(self) -> Viewable:
-        self._plane = Plane(_HEIGHT, "grab")
-        self._spokes, self._descent = Spokes(self._plane), _Descent()
+        self.plane = Plane(_HEIGHT, "grab")
+        self._spokes, self._descent = Spokes(self.plane), _Descent()
         self._trails, self._centres = source("xs", "ys"), source("x", "y", "colour")
-        plot = self._plane.figure
+        plot = self.plane.figure
         plot.multi_line(color=theme.LINE, line_width=2, line_dash="dotted", source=self._trails)
         rim = {"line_color": "#202124", "line_width": 2}
         plot.scatter(marker="diamond", size=30, fill_color="colour", **rim, source=self._centres)
@@ -165,7 +170,7 @@ class KMeansSteps(Played[Run]):
         plot.on_event("panstart", self._grab)
         plot.on_event("panend", self._release)
         return row(
-            card("Points and centres", self._plane, caption="Drag a diamond to start from there."),
+            card("Points and centres", self.plane, caption="Drag a diamond to start from there."),
             card(
                 "W after each move",
                 self._descent,
@@ -176,7 +181,7 @@ class KMeansSteps(Played[Run]):
 
     def draw(self, scene: Run) -> None:
         centres, labels = scene.now.centres, scene.now.labels
-        self._plane.draw(scene.X, labels)
+        self.plane.draw(scene.X, labels)
         joined = np.empty(0, dtype=int) if labels is None else labels
         self._spokes.show(scene.X[: len(joined)], centres[joined], joined)
         xs, ys = np.array([frame.centres for frame in scene.frames]).T
@@ -201,11 +206,8 @@ class KMeansSteps(Played[Run]):
             return
         X, starts = self._scene.X, self._scene.now.centres.copy()
         held = np.linalg.norm(starts - self._grabbed, axis=1).argmin()
-        # A centre released outside the picture could not be found again.
-        view = self._plane.figure.x_range, self._plane.figure.y_range
-        low = np.fmin(X.min(axis=0), [extent.start for extent in view])
-        high = np.fmax(X.max(axis=0), [extent.end for extent in view])
-        starts[held] = np.clip((event.x, event.y), low, high)
+        # A centre released far from the points would shrink them to a speck.
+        starts[held] = np.clip((event.x, event.y), X.min(axis=0), X.max(axis=0))
         self._set_playing(False)
         self.starts = starts
 

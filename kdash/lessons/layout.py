@@ -1,77 +1,60 @@
 """The furniture of a lesson: its text, controls and cards, and what it adds to the figures."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import panel as pn
-import panel_material_ui as pmui
 import param
 from bokeh import models
-from bokeh.models import Axis, GlyphRenderer
+from bokeh.models import GlyphRenderer
 from panel.viewable import Viewable
 
+from kdash.core.records import NOISE
 from kdash.diagnostics.criteria import Trace
 from kdash.diagnostics.projections import Points
 from kdash.plots import theme
-from kdash.plots.live.base import OnK, source
+from kdash.plots.live.base import OnK, apply, lighten, plots_of, source
 from kdash.plots.live.curve import CurveFigure
 from kdash.plots.live.scatter import ScatterFigure
-from kdash.ui.components.page import html, load_extension, page
-from kdash.ui.components.widgets import Card
+from kdash.ui.components.base import Html, Row, html
+from kdash.ui.components.fields import Field, menu, slider, switch
+from kdash.ui.components.forms import Card
 
 CSS = Path(__file__).with_name("lessons.css").read_text(encoding="utf-8")
 _FOR_A_PROJECTOR = {"major_label_text_font_size": "12px", "axis_label_text_font_size": "13px"}
-
-# Once is enough, and a notebook may get megabytes of scripts each time.
-prepare_notebook = cache(load_extension)
+# Figures have their full height in a window of 900 pixels, of which all else takes 400.
+_FITTED = ":host {{ max-height: clamp({0:.0f}px, (100vh - 400px) * {1:.3f}, {2}px); }}"
 LABEL = {"text_font_size": "13px", "text_font_style": "bold"}
 
 
-def window(title: str, body: Viewable, links: dict[str, str]) -> Viewable:
-    """A whole page, with `links` from paths to their names in its header."""
-    anchors = "".join(f'<a href="./{path}">{text}</a>' for path, text in links.items())
-    body.styles = {**body.styles, "padding": "10px 24px"}
-    navigation = html(f"<nav>{anchors}</nav>", CSS, align="center", margin=(0, 16))
-    return page([body], header=[navigation], title=title)
-
-
-def row(*items: Viewable, shares: Iterable[float] = ()) -> pn.Row:
+def row(*items: Viewable, shares: Iterable[float] = ()) -> Row:
     """Side by side in these shares of the width, by default equal ones; stacked on a phone."""
     for item, share in zip(items, list(shares) or [1] * len(items), strict=True):
-        item.styles = {**item.styles, "flex": f"{share} 1 {180 * share}px", "min-width": "0"}
+        item.styles = {**item.styles, "flex": f"{share} 1 {190 * share}px", "min-width": "0"}
     styles = {"flex-flow": "row wrap", "gap": "10px", "align-items": "stretch"}
-    return pn.Row(*items, sizing_mode="stretch_width", styles=styles)
+    return Row(*items, sizing_mode="stretch_width", styles=styles)
 
 
 def card(title: str, *figures: Any, caption: str = "") -> Card:
     """A card of kdash's figures, each of which has a `figure`."""
-    for shown in figures:
-        for axis in shown.figure.select({"type": Axis}):
+    for plot in (plot for shown in figures for plot in plots_of(lighten(shown.figure))):
+        for axis in plot.axis:
             axis.update(**_FOR_A_PROJECTOR)
+        fitted = _FITTED.format(0.6 * plot.height, plot.height / 500, plot.height)
+        plot.stylesheets = [*plot.stylesheets, fitted]
     panes = [pn.pane.Bokeh(f.figure, sizing_mode="stretch_width", margin=0) for f in figures]
     return Card(*panes, title=title, caption=caption)
 
 
-def heading(question: str, idea: str) -> pn.pane.HTML:
+def heading(question: str, idea: str) -> Html:
     return html(f'<h1>{question}</h1><p class="idea">{idea}</p>', CSS)
-
-
-def notice_box() -> pn.pane.HTML:
-    return html(
-        '<p role="status">Computing… The first lesson after installing takes longest.</p>', CSS
-    )
 
 
 def suggestions(tries: Iterable[str]) -> str:
     return f'<ol class="tries">{"".join(f"<li>{text}</li>" for text in tries)}</ol>'
-
-
-def toolbar(*controls: Viewable) -> pn.Row:
-    styles = {"flex-flow": "row wrap", "gap": "8px 12px", "align-items": "center"}
-    return pn.Row(*controls, sizing_mode="stretch_width", min_height=52, styles=styles)
 
 
 def choice(label: str, options: Mapping[Any, str]) -> param.Selector:
@@ -84,21 +67,15 @@ def overlap_setting(default: float, label: str = "Overlap of the clusters") -> p
     return param.Number(default, bounds=(0, 0.5), step=0.01, label=label)
 
 
-def control(setting: param.Parameter, **look: object) -> Viewable:
+def control(setting: param.Parameter, percent: bool = False) -> Field:
     """The drop-down, switch or slider of a lesson's setting."""
+    label, value = setting.label, getattr(setting.owner, setting.name)
+    change = partial(setattr, setting.owner, setting.name)
     if isinstance(setting, param.Selector):
-        kind, usual = pmui.Select, {"size": "small", "width": 250, "margin": (0, 12, 0, 0)}
-    elif isinstance(setting, param.Boolean):
-        kind, usual = pmui.Switch, {"margin": 0}
-    else:
-        kind = pmui.IntSlider if isinstance(setting, param.Integer) else pmui.FloatSlider
-        usual = {"size": "small", "width": 270, "margin": (0, 24, 0, 0)}
-    return kind.from_param(setting, **{"align": "center", **usual, **look})
-
-
-def button(label: str, action: Callable[[], None], **look: object) -> pmui.Button:
-    look = {"variant": "outlined", "margin": 0, "align": "center", **look}
-    return pmui.Button(label=label, on_click=lambda event: action(), **look)
+        return menu(label, {each: text for text, each in setting.names.items()}, value, change)
+    if isinstance(setting, param.Boolean):
+        return switch(label, value, change)
+    return slider(label, value, change, setting.bounds, step=setting.step or 1, percent=percent)
 
 
 class Plane(ScatterFigure):
@@ -116,7 +93,8 @@ class Plane(ScatterFigure):
         """The first two columns; grey without labels."""
         self.show(Points(X[:, :2], np.arange(len(X))))
         if labels is not None:
-            self.colour(labels)
+            apply(self.colouring(labels))
+        self.drawn = X[:, :2], np.full(len(X), NOISE) if labels is None else labels
 
     def keep_in_view(self, renderer: GlyphRenderer) -> None:
         for extent in (self.figure.x_range, self.figure.y_range):
@@ -150,14 +128,9 @@ class Curves(CurveFigure):
             self.figure.scatter(color=colour, size=5, source=line)
             self.figure.scatter(size=15, fill_color=None, color=colour, line_width=2, source=pick)
             items.append(models.LegendItem(label=name, renderers=[drawn]))
-        look: dict[str, object] = {
-            "border_line_color": None,
-            "background_fill_alpha": 0,
-            "padding": 0,
-            "margin": 2,
-        }
-        look |= {"orientation": "horizontal", "spacing": 18, "label_text_font_size": "13px"}
-        self.figure.add_layout(models.Legend(items=items, **look), "above")
+        look = {"orientation": "horizontal", "padding": 0, "margin": 2, "spacing": 18}
+        legend = models.Legend(items=items, label_text_font_size="13px", **look, **theme.LEGEND)
+        self.figure.add_layout(legend, "above")
 
     def show_all(self, axis: str, *traces: Trace) -> None:
         ks = traces[0].k

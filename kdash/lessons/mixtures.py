@@ -16,7 +16,8 @@ from kdash.lessons.base import Lesson
 from kdash.lessons.layout import Curves, Plane, card, choice, control, row
 from kdash.lessons.shared import clusters, picks_in_words, scores_of, study_of
 from kdash.plots import theme
-from kdash.plots.live.base import source
+from kdash.plots.live.base import apply, source
+from kdash.ui.components.fields import Field
 
 DATA = {
     "normal": "Three normal clusters",
@@ -123,19 +124,19 @@ class FitAgainstComplexity(Lesson[Fits]):
     rows = param.Integer(300, bounds=(100, 1000), step=100, label="Points, n")
     k = param.Integer(3, bounds=(1, K_MAX), label="Components, k")
 
-    def controls(self) -> list[Viewable]:
+    def controls(self) -> list[Field]:
         return [control(self.param[name]) for name in ("data", "rows", "k")]
 
     def pictures(self) -> Viewable:
-        self._plane, self._outlines = Plane(_HEIGHT), source("xs", "ys", "colour")
+        self.plane, self._outlines = Plane(_HEIGHT), source("xs", "ys", "colour")
         look = {"color": "colour", "fill_alpha": 0.08, "line_width": 2}
-        self._plane.keep_in_view(self._plane.figure.patches(**look, source=self._outlines))
+        self.plane.keep_in_view(self.plane.figure.patches(**look, source=self._outlines))
         colours = {"BIC": theme.PICK, "AIC": theme.PALETTE[0], "Misfit alone": theme.MUTED}
         self._curves = Curves(colours, on_k=self._set_k, height=_HEIGHT)
         return row(
             card(
                 "The fitted mixture",
-                self._plane,
+                self.plane,
                 caption="Each ellipse reaches two standard deviations.",
             ),
             card(
@@ -146,11 +147,11 @@ class FitAgainstComplexity(Lesson[Fits]):
         )
 
     def draw(self, scene: Fits) -> None:
-        self._plane.draw(scene.X, scene.labels)
+        self.plane.draw(scene.X, scene.labels)
         xs, ys = scene.ellipses.transpose(2, 0, 1)
         colours = theme.cluster_colours(np.arange(len(xs)))
         self._outlines.data = {"xs": list(xs), "ys": list(ys), "colour": colours}
         misfit = Trace(scene.misfit.k, scene.misfit.value)
         totals = (trace(scene.scores[name]) for name in ("bic", "aic"))
         self._curves.show_all("Lower is better", *totals, misfit)
-        self._curves.focus(scene.k)
+        apply(self._curves.focusing(scene.k))

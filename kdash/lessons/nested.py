@@ -18,8 +18,10 @@ from kdash.engine.runner import Runner
 from kdash.lessons import shared
 from kdash.lessons.base import Lesson
 from kdash.lessons.layout import Plane, card, control, overlap_setting, row
+from kdash.plots.live.base import apply
 from kdash.plots.live.curve import CurveFigure
-from kdash.ui.components.page import column
+from kdash.ui.components.base import column
+from kdash.ui.components.fields import Field
 
 JUDGES = ("silhouette", "calinski_harabasz", "gap", "bic")
 K_MAX = 12
@@ -85,26 +87,27 @@ class ThreeOrNine(Lesson[Levels]):
     overlap = overlap_setting(0.0, "Overlap of subgroups")
     k = param.Integer(3, bounds=(1, K_MAX), label="Clusters shown, k")
 
-    def controls(self) -> list[Viewable]:
-        overlap = control(self.param.overlap, format="0%")
-        return [control(self.param.ratio, width=290), overlap, control(self.param.k)]
+    def controls(self) -> list[Field]:
+        overlap = control(self.param.overlap, percent=True)
+        return [control(self.param.ratio), overlap, control(self.param.k)]
 
     def pictures(self) -> Viewable:
-        self._plane = Plane(440)
+        self.plane = Plane(440)
         self._curves = {name: CurveFigure(self._set_k, 202) for name in JUDGES}
         self._cards = {name: card(name, curve) for name, curve in self._curves.items()}
         cards = list(self._cards.values())
         return row(
-            card("k-means at the k shown", self._plane, caption="Click a curve to choose a k."),
+            card("k-means at the k shown", self.plane, caption="Click a curve to choose a k."),
             column(*cards[::2]),
             column(*cards[1::2]),
             shares=(1.5, 1, 1),
         )
 
     def draw(self, scene: Levels) -> None:
-        self._plane.draw(scene.X, scene.labels)
+        self.plane.draw(scene.X, scene.labels)
         for name, curve in self._curves.items():
             curve.show(trace(scene.scores[name]))
-            curve.focus(scene.k)
+            curve.figure.yaxis.axis_label = None  # the title has it
+            apply(curve.focusing(scene.k))
             pick = scene.picks[name] or "nothing"
             self._cards[name].title = f"{CRITERIA[name].label} says {pick}"

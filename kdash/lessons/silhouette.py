@@ -15,13 +15,14 @@ from kdash.diagnostics.clusters import Widths
 from kdash.diagnostics.criteria import trace
 from kdash.evidence.distance_sums import silhouette_widths
 from kdash.lessons.base import Lesson
-from kdash.lessons.layout import LABEL, Plane, Spokes, button, card, control, overlap_setting, row
+from kdash.lessons.layout import LABEL, Plane, Spokes, card, control, overlap_setting, row
 from kdash.lessons.shared import APART, clusters, scores_of, study_of
 from kdash.plots import theme
-from kdash.plots.live.base import lift, source
+from kdash.plots.live.base import apply, lift, source
 from kdash.plots.live.curve import CurveFigure
 from kdash.plots.live.structure import SilhouetteFigure
 from kdash.plots.shapes import blades
+from kdash.ui.components.fields import Field, button
 
 ROWS, K_MAX = 90, 7
 _BORDER, _FIRM = 0.25, 0.5
@@ -106,19 +107,21 @@ class Silhouette(Lesson[Width]):
     overlap = overlap_setting(0.02)
     point = param.Integer(0, bounds=(0, ROWS - 1))
 
-    def controls(self) -> list[Viewable]:
-        worst = button("Worst placed point", lambda: self._choose(lambda scene: scene.widths))
-        return [control(self.param.k), control(self.param.overlap, format="0%"), worst]
+    def controls(self) -> list[Field]:
+        worst = button(
+            "Worst placed point", lambda: self._choose(lambda scene: scene.widths), "outlined"
+        )
+        return [control(self.param.k), control(self.param.overlap, percent=True), worst]
 
     def pictures(self) -> Viewable:
-        self._plane = Plane(_HEIGHT, "pointer")
-        self._spokes = Spokes(self._plane)
+        self.plane = Plane(_HEIGHT, "pointer")
+        self._spokes = Spokes(self.plane)
         self._blades = SilhouetteFigure(height=_HEIGHT)
         self._curve = CurveFigure(self._set_k, _HEIGHT)
         self._circles = source("x", "y", "radius", "colour")
         self._tags = source("x", "y", "text", "colour")
         self._point, self._bar = source("x", "y"), source("x", "y")
-        plot, ring = self._plane.figure, {"fill_color": None, "line_width": 2}
+        plot, ring = self.plane.figure, {"fill_color": None, "line_width": 2}
         plot.circle("x", "y", "radius", line_color="colour", **ring, source=self._circles)
         plate = {"background_fill_color": "colour", "padding": (6, 2), "border_radius": 9}
         plot.text(text_color="white", anchor="center", **plate, **LABEL, source=self._tags)
@@ -126,13 +129,13 @@ class Silhouette(Lesson[Width]):
         plot.on_event("tap", self._on_point)
         plot = self._blades.figure
         plot.yaxis.axis_label = "Points, by cluster"
-        bar = plot.segment(0, "y", "x", "y", color="#202124", line_width=2, source=self._bar)
+        bar = plot.segment(0, "y", "x", "y", color=theme.PICK, line_width=2, source=self._bar)
         lift(bar, plot.scatter(size=12, line_color=theme.PICK, **ring, source=self._bar))
         plot.on_event("tap", self._on_bar)
         return row(
             card(
                 "Click a point",
-                self._plane,
+                self.plane,
                 caption="Each circle's radius is the mean length of the lines of its colour.",
             ),
             card(
@@ -148,7 +151,7 @@ class Silhouette(Lesson[Width]):
         X, labels, here = scene.X, scene.labels, scene.X[scene.point]
         clusters = np.array([labels[scene.point], scene.neighbour])
         reached = np.isin(labels, clusters)
-        self._plane.draw(X, labels)
+        self.plane.draw(X, labels)
         self._spokes.show(here, X[reached], labels[reached])
         self._point.data = {"x": here[:1], "y": here[1:]}
         radii, colours = np.array([scene.a, scene.b]), theme.cluster_colours(clusters)
@@ -164,10 +167,11 @@ class Silhouette(Lesson[Width]):
             "colour": colours,
         }
         shapes = blades(Widths(scene.widths, labels))
-        self._blades.show(shapes, labels)
+        self._blades.blades = shapes
+        apply(self._blades.showing(shapes, labels))
         self._bar.data = {"x": [scene.widths[scene.point]], "y": [shapes.places[scene.point] + 0.5]}
         self._curve.show(trace(scene.score))
-        self._curve.focus(self.k)
+        apply(self._curve.focusing(self.k))
 
     def _choose(self, cost: Callable[[Width], np.ndarray]) -> None:
         """Move to the point of least cost, once there are points."""

@@ -25,7 +25,8 @@ from kdash.lessons.silhouette import Silhouette
 from kdash.lessons.stability import Stability
 from kdash.lessons.tournament import Tournament
 from kdash.lessons.tree import CuttingATree
-from kdash.ui.components.page import column, html
+from kdash.ui.components.base import Column, column, html
+from kdash.ui.components.frames import window
 
 LESSONS: tuple[type[Lesson], ...] = (
     KMeansSteps,
@@ -117,7 +118,7 @@ class Approaches(Screen):
 
     linked = param.Boolean(False, doc="Link to each lesson's page, instead of naming its class.")
 
-    def body(self) -> Viewable:
+    def body(self) -> Column:
         sections = "".join(map(self._section, APPROACHES))
         chart = html(f'<div class="map">{sections}</div>{_NOTATION}', layout.CSS)
         return column(layout.heading(QUESTION, _IDEA), chart)
@@ -174,11 +175,13 @@ def page_of(lesson: type[Lesson]) -> Callable[[], Viewable]:
     place = LESSONS.index(lesson)
     before = {other.slug: "‹ Previous" for other in LESSONS[:place][-1:]}
     after = {other.slug: "Next ›" for other in LESSONS[place + 1 :][:1]}
-    return lambda: layout.window(numbered(lesson), lesson().body(), {**_HOME, **before, **after})
+    return lambda: window(
+        lesson().body(), title=numbered(lesson), links={**_HOME, **before, **after}
+    )
 
 
 def map_page() -> Viewable:
-    return layout.window(Approaches.title, Approaches(linked=True).body(), _HOME)
+    return window(Approaches(linked=True).body(), title=Approaches.title, links=_HOME)
 
 
 def index_page() -> Viewable:
@@ -195,7 +198,7 @@ def index_page() -> Viewable:
         layout.heading("How many clusters?", idea),
         html(f'<div class="index">{"".join(tiles)}</div>', layout.CSS),
     )
-    return layout.window("kdash lessons", body, {})
+    return window(body, title="kdash lessons")
 
 
 def _tile(path: str, number: str, title: str, question: str) -> str:

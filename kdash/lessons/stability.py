@@ -12,7 +12,9 @@ from kdash.evidence.consensus import Consensus, consensus_matrix, subsamples, su
 from kdash.lessons.base import Played
 from kdash.lessons.layout import Plane, card, choice, control, row
 from kdash.lessons.shared import clusters, even_square, study_of
+from kdash.plots.live.base import apply
 from kdash.plots.live.structure import ConsensusFigure
+from kdash.ui.components.fields import Field
 
 GROUPS, K_MAX = 3, 6
 NOISES = {"round": "One round cloud", "square": "An even square", "strip": "An even strip"}
@@ -115,11 +117,12 @@ class Stability(Played[Tallies]):
     wrong_k = choice("The wrong k", _WRONG)
     noise = choice("The noise", NOISES)
 
-    def controls(self) -> list[Viewable]:
-        return [control(self.param.wrong_k, width=140), control(self.param.noise), *self.player()]
+    def controls(self) -> list[Field]:
+        return [control(self.param.wrong_k), control(self.param.noise), *self.player()]
 
     def pictures(self) -> Viewable:
         self._figures = [(Plane(150), ConsensusFigure(height=290)) for _ in range(3)]
+        self.plane = self._figures[0][0]
         self._cards = [card("Consensus", *figures, caption=" ") for figures in self._figures]
         return row(*self._cards)
 
@@ -135,8 +138,7 @@ class Stability(Played[Tallies]):
             plane.draw(tally.X, tally.latest)
             pac, cdf = np.array([tally.consensus.pac]), tally.consensus.cdf[None]
             matrix.show_cdfs(Curve(np.array([tally.k]), pac, details={"cdf": cdf}))
-            matrix.show(tally.k, tally.matrix)
-            matrix.colour(tally.latest)
+            apply(matrix.showing(tally.k, tally.matrix, tally.latest))
             frame.title = f"{name} k = {tally.k}"
             ambiguous = f"Ambiguous pairs (PAC): {pac[0]:.1%}."
             frame.caption = f"Subsample {scene.count} left out each ×. {ambiguous}"

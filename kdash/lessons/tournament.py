@@ -4,10 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import param
-from bokeh import models
-from bokeh.layouts import row as bokeh_row
-from bokeh.palettes import interp_palette
-from bokeh.transform import linear_cmap
 from panel.viewable import Viewable
 from scipy.stats import binomtest
 
@@ -16,13 +12,14 @@ from kdash.core.text import counted, listed
 from kdash.datasets import SHAPES, make_clusters
 from kdash.engine.runner import Runner
 from kdash.lessons.base import Played
-from kdash.lessons.layout import LABEL, Plane, card, choice, control, overlap_setting, row
+from kdash.lessons.layout import CSS, Plane, card, choice, control, overlap_setting, row
 from kdash.lessons.shared import VERDICT, WELL_KNOWN, scores_of, study_of, verdict_on
-from kdash.plots import theme
-from kdash.plots.live.base import canvas, source
+from kdash.ui.components.fields import Field, markup
+from kdash.ui.components.forms import Card, Form
 
 CONTESTANTS = (*(CRITERIA[name].label for name in WELL_KNOWN), VERDICT)
-ROWS, K_MAX, TRIALS = 150, 8, 50
+K_MAX, TRIALS = 8, 50
+_ROWS = 150
 NO_ANSWER = 0
 _HEIGHT = 440
 _SHAPES = {shape: shape.replace("_", "-").capitalize() for shape in SHAPES}
@@ -84,6 +81,14 @@ class Standings:
         )
 
 
+def rows_of(shape: str, k: int) -> int:
+    """Enough that a curve has no holes as wide as the gaps between curves.
+
+    The outermost of k rings is k times as long as the innermost, and has as many points.
+    """
+    return max(_ROWS, {"rings": 50 * k * k, "moons": 100 * k}.get(shape, 0))
+
+
 def scene(
     tasks: Runner, shape: str, overlap: float, true_k: int, step: int, earlier: Standings | None
 ) -> Standings:
@@ -94,7 +99,9 @@ def scene(
         answers = earlier.answers[:trials].tolist()
 
     def points(trial: int) -> tuple[np.ndarray, np.ndarray]:
-        return make_clusters(ROWS, true_k, shape=shape, overlap=overlap, seed=trial)
+        return make_clusters(
+            rows_of(shape, true_k), true_k, shape=shape, overlap=overlap, seed=trial
+        )
 
     answers += [_answers(points(trial)[0], tasks) for trial in range(len(answers), trials)]
     return Standings(*setup, np.array(answers), *points(trials - 1))
@@ -114,7 +121,7 @@ class Tournament(Played[Standings]):
     title = "The tournament"
     question = "Which criterion finds the true k most often?"
     idea = (
-        f"Each trial draws {ROWS} new points with a known k. Ten criteria and kdash's "
+        "Each trial draws new points with a known k. Ten criteria and kdash's "
         f"own verdict see the same points and may answer up to {K_MAX}. "
         f"Play runs {TRIALS} trials."
     )
@@ -133,79 +140,50 @@ class Tournament(Played[Standings]):
     def settings(self) -> dict[str, object]:
         return {**super().settings(), "earlier": self._scene}
 
-    def controls(self) -> list[Viewable]:
+    @param.depends("shape", watch=True)
+    def _part_the_curves(self) -> None:
+        """Curves that overlap at all run together along their whole length."""
+        if self.shape in ("rings", "moons"):
+            self.overlap = 0
+
+    def controls(self) -> list[Field]:
         return [
-            control(self.param.shape, width=170),
-            control(self.param.overlap, format="0%"),
-            control(self.param.true_k, width=180),
+            control(self.param.shape),
+            control(self.param.overlap, percent=True),
+            control(self.param.true_k),
             *self.player(),
         ]
 
     def pictures(self) -> Viewable:
-        self._plane, self._table = Plane(_HEIGHT), _League()
-        self._trial = card("Trial", self._plane, caption=" ")
+        self.plane, self._table = Plane(_HEIGHT), Form(stylesheets=[CSS])
+        self._trial = card("Trial", self.plane, caption=" ")
         caption = "Cells count trials, and the true k is framed. Whiskers are 95% intervals."
-        return row(self._trial, card("Standings", self._table, caption=caption), shares=(1, 2.4))
+        standings = Card(self._table, title="Standings", caption=caption, savable=False)
+        return row(self._trial, standings, shares=(1, 2.4))
 
     def draw(self, scene: Standings) -> None:
-        self._plane.draw(scene.X, scene.truth)
+        self.plane.draw(scene.X, scene.truth)
         title = f"Trial {scene.trials} of {TRIALS}"
-        self._trial.param.update(title=title, caption=f"{SHAPES[scene.shape]}.")
-        self._table.show(scene)
+        self._trial.param.update(
+            title=title, caption=f"{SHAPES[scene.shape]}: {len(scene.X):,} points."
+        )
+        self._table.show(markup(_league(scene), "whole"))
 
 
-class _League:
+def _league(standings: Standings) -> str:
     """A row per contestant, the best first: its answers, and its share of right ones."""
-
-    def __init__(self) -> None:
-        self._cells = source("x", "y", "text", "share", "ink")
-        self._bars = source("y", "share", "low", "high", "colour", "text")
-        self._truth = source("x")
-        count, last = len(CONTESTANTS), K_MAX
-        ranks = models.Range1d(count - 0.4, -0.6)
-        self._grid = grid = canvas(
-            _HEIGHT, x_range=(-0.6, last + 0.6), y_range=ranks, x_axis_label="Answer"
+    answers = range(K_MAX + 1)
+    framed = {standings.true_k: ' class="truth"'}
+    headings = "".join(f"<th{framed.get(k, '')}>{k or 'none'}</th>" for k in answers)
+    lines = [f'<tr><th>Answer</th>{headings}<th colspan="2">Right</th></tr>']
+    for name, wins in standings.wins.items():
+        cells = "".join(
+            f'<td{framed.get(k, "")} style="--share: {count / standings.trials:.2f}">'
+            f"{count or ''}</td>"
+            for k, count in enumerate(standings.tally(name))
         )
-        grid.xaxis.update(ticker=list(range(last + 1)), major_label_overrides={NO_ANSWER: "none"})
-        grid.yaxis.ticker = list(range(count))
-        grid.min_border_left = 140
-        shades = linear_cmap("share", interp_palette(["#e8eefa", theme.HEAT], 64), 0, 1)
-        grid.rect("x", "y", 0.94, 0.88, fill_color=shades, line_width=0, source=self._cells)
-        grid.text(text_color="ink", anchor="center", **LABEL, source=self._cells)
-        frame = {"fill_color": None, "line_color": theme.PICK, "line_width": 2}
-        grid.rect("x", (count - 1) / 2, 1, count, **frame, source=self._truth)
-
-        bars = canvas(
-            _HEIGHT, width=290, x_range=(0, 1.2), y_range=ranks, x_axis_label="Right answers"
-        )
-        bars.xaxis.update(ticker=[0, 0.5, 1], formatter=models.NumeralTickFormatter(format="0%"))
-        bars.update(min_border_left=14)
-        bars.hbar(
-            "y", 0.7, "share", color="colour", fill_alpha=0.55, line_width=0, source=self._bars
-        )
-        bars.segment("low", "y", "high", "y", color="colour", line_width=2, source=self._bars)
-        number = {"text_color": "colour", "text_font_size": "13px", "anchor": "center_right"}
-        bars.text(1.2, "y", **number, source=self._bars)
-        bars.yaxis.visible = bars.grid.visible = grid.grid.visible = False
-        self.figure = bokeh_row(grid, bars, sizing_mode="stretch_width")
-
-    def show(self, standings: Standings) -> None:
-        names = list(standings.wins)
-        counts = np.array([standings.tally(name) for name in names])
-        y, x = np.nonzero(counts)
-        cells = counts[y, x] / standings.trials
-        ink = np.where(cells > 0.6, "white", "#202124").tolist()
-        text = [str(count) for count in counts[y, x]]
-        self._cells.data = {"x": x, "y": y, "text": text, "share": cells, "ink": ink}
-        self._truth.data = {"x": [standings.true_k]}
-        self._grid.yaxis.major_label_overrides = dict(enumerate(names))
-        shares = counts[:, standings.true_k] / standings.trials
-        low, high = np.array([standings.interval(name) for name in names]).T
-        self._bars.data = {
-            "y": np.arange(len(names)),
-            "share": shares,
-            "low": low,
-            "high": high,
-            "colour": [theme.FOCUS if name == VERDICT else theme.LINE for name in names],
-            "text": [f"{share:.0%}" for share in shares],
-        }
+        share, (low, high) = wins / standings.trials, standings.interval(name)
+        bar = f'<td class="bar" style="--won: {share:.1%}; --low: {low:.1%}; --high: {high:.1%}">'
+        kind = ' class="own"' * (name == VERDICT)
+        lines.append(f"<tr{kind}><th>{name}</th>{cells}{bar}</td><td>{share:.0%}</td></tr>")
+    return f'<table class="league">{"".join(lines)}</table>'

@@ -16,8 +16,10 @@ from kdash.criteria.mojena import mojena_threshold
 from kdash.lessons.base import Lesson
 from kdash.lessons.layout import Plane, card, choice, control, row
 from kdash.lessons.shared import clusters, even_square
+from kdash.plots.live.base import apply
 from kdash.plots.live.structure import TreeFigure
 from kdash.plots.shapes import outline
+from kdash.ui.components.fields import Field
 
 LINKAGES = {"single": "single", "complete": "complete", "average": "average", "ward": "Ward"}
 DATA = {
@@ -119,11 +121,12 @@ class CuttingATree(Lesson[Cuts]):
     constant = param.Number(3.0, bounds=(1, 10), step=0.25, label="Mojena's constant, c")
     rows = param.Integer(120, bounds=(30, 300), step=10, label="Points")
 
-    def controls(self) -> list[Viewable]:
+    def controls(self) -> list[Field]:
         return [control(self.param[name]) for name in ("data", "constant", "rows")]
 
     def pictures(self) -> Viewable:
         self._figures = {name: (_Tree(height=260), Plane(180)) for name in LINKAGES}
+        self.plane = self._figures["ward"][1]
         self._cards = {n: card(n, *self._figures[n], caption=_MERGES[n]) for n in LINKAGES}
         return row(*self._cards.values())
 
@@ -131,7 +134,7 @@ class CuttingATree(Lesson[Cuts]):
         for name, cut in scene.cuts.items():
             tree, plane = self._figures[name]
             tree.show(outline(cut.tree, cut.threshold, limit=len(scene.X)))
-            tree.cut(cut.k, cut.labels, cut.labels)
+            apply(tree.cutting(cut.k, cut.labels, cut.labels))
             plane.draw(scene.X, cut.labels)
             self._cards[name].title = f"{ALGORITHMS[name].label}: k = {cut.k}"
 

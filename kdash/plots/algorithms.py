@@ -15,6 +15,7 @@ from kdash.plots import theme
 from kdash.plots.clusters import draw_picture
 from kdash.plots.parts import beside, draw_grid, hover, over_k
 
+LEGEND_LENGTH = 26
 # Lines that stand for methods, in colours that no early cluster has.
 _SERIES = ("#5a5ac8", "#b41450", "#00a0a0", "#968250", "#963296", "#6eaa46", "#6b7f99", "#dc6e78")
 _MARKERS = ("circle", "square", "triangle", "diamond", "inverted_triangle", "hex", "plus")
@@ -65,7 +66,7 @@ def draw_race(race: Race, title: str, height: int = 320) -> hv.Overlay:
     legend = {}  # HoloViews keeps the labels of elements for ever, and these may be a visitor's
     for i, (label, line) in enumerate(race.traces.items()):
         colour, name = _SERIES[i % len(_SERIES)], f"Line{i}"
-        legend[name] = escape(shorten(label, 26), html=False)
+        legend[name] = escape(shorten(label, LEGEND_LENGTH), html=False)
         points = line.k, line.value, [label] * len(line.k)
         dots = hv.Scatter(points, axes[0], [axes[1], "who"], label=name)
         tips = hover(Method="@who", k="@k", Value="@value")

@@ -1,6 +1,7 @@
 """Gaussian mixtures."""
 
 import holoviews as hv
+import numpy as np
 
 from kdash.diagnostics.evidence import differing
 from kdash.diagnostics.mixtures import FORMS, Components, form_race, mixture_components
@@ -24,11 +25,14 @@ def ellipses(result: ResultLike, k: int | None = None, covariance: str | None = 
     return noting(draw_components(found), differing(found.labels, analysis.verdict.answer.labels))
 
 
-def draw_components(found: Components) -> hv.Overlay:
+def draw_components(found: Components, labels: np.ndarray | None = None) -> hv.Overlay:
+    """Over rows coloured by other `labels`, the components have no cluster's colour."""
+    labels = found.labels if labels is None else labels
+    own = np.array_equal(labels, found.labels)
     outlines = [
-        {"x": xy[:, 0], "y": xy[:, 1], "colour": theme.cluster_colour(cluster)}
-        for cluster, xy in found.outlines.items()
+        {"x": xy[:, 0], "y": xy[:, 1], "colour": theme.cluster_colour(c) if own else theme.LINE}
+        for c, xy in found.outlines.items()
     ]
     shapes = hv.Contours(outlines, vdims="colour")
     shapes = shapes.opts(color="colour", line_width=2, show_legend=False)
-    return draw_picture(found.picture, found.labels, f"{FORMS[found.form]} covariance", shapes)
+    return draw_picture(found.picture, labels, f"{FORMS[found.form]} covariance", shapes)

@@ -10,11 +10,12 @@ from bokeh.colors import RGB
 from bokeh.document import Document
 from bokeh.models import HoverTool, Plot, Title
 from holoviews.plotting.bokeh import ElementPlot
+from panel.io.notebook import render_model
 
 from kdash.core.records import NOISE
 from kdash.core.text import cluster_name, escape, shorten
 from kdash.diagnostics.tables import Grid
-from kdash.plots import theme
+from kdash.plots import notebook, theme
 from kdash.plots.live.base import polish
 from kdash.plots.shapes import whole_ticks
 
@@ -80,6 +81,20 @@ def bokeh_figure(chart: Chart) -> Plot:
     """
     renderer = hv.renderer("bokeh").instance(mode="server")
     return renderer.get_plot(chart, doc=Document()).state
+
+
+def _displayed(chart: Chart) -> tuple[dict[str, str], dict[str, object]] | None:
+    """A notebook's output for a chart, unless its user has loaded HoloViews' own extension."""
+    if getattr(hv.extension, "_loaded", False) or chart.traverse(specs=hv.HoloMap):
+        return None
+    notebook.publish_scripts()
+    Document().add_root(figure := bokeh_figure(chart))
+    output, _ = render_model(figure)
+    return {"text/html": output["text/html"]}, {}
+
+
+if notebook.shell() is not None:
+    hv.Store.set_display_hook("kdash", hv.core.Dimensioned, _displayed)
 
 
 def hover(**tips: str) -> dict[str, object]:

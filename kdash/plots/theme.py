@@ -7,9 +7,16 @@ from kdash.core.records import NOISE
 FONT = "Roboto, Helvetica, Arial, sans-serif"
 LINE = "#6b7f99"  # curves, and anything else that is no cluster
 MUTED = "#9aa0a6"  # references, noise
-FOCUS = "#6b63e8"  # the k in focus
+FOCUS = "#7a72f0"  # the k in focus
+BAND = 0.24  # the opacity of a band in that colour
 PICK = "#e0533d"  # what a rule chose
 HEAT = "#3563b8"  # heatmaps run from transparent to this
+# A legend is HTML, which takes the colour of its text from the page.
+LEGEND = {
+    "background_fill_alpha": 0,
+    "border_line_color": None,
+    "stylesheets": [".bk-label { color: var(--ink) !important; }"],
+}
 
 # Six of Okabe and Ito's colours. Each later one lies as far as possible from all before it,
 # under normal vision and under simulated protanopia, deuteranopia and tritanopia.
@@ -20,8 +27,8 @@ PALETTE = (
     *("#b41450", "#dc6e78", "#5a5ac8", "#b482c8", "#faaad2", "#b4b482"),
     *("#006e50", "#b46428", "#a06e82", "#6e8cdc", "#64b496", "#a0c8fa"),
 )
-# Colour alone cannot tell 30 clusters apart, so the shape changes every eight.
-_MARKERS = ("circle", "square", "triangle", "diamond", "inverted_triangle")
+# Colour alone cannot tell 30 clusters apart, so the shape changes every eight. The last is noise's.
+MARKERS = ("circle", "square", "triangle", "diamond", "inverted_triangle", "x")
 
 
 def cluster_colour(cluster: int) -> str:
@@ -29,7 +36,12 @@ def cluster_colour(cluster: int) -> str:
 
 
 def cluster_marker(cluster: int) -> str:
-    return "x" if cluster == NOISE else _MARKERS[cluster // 8 % len(_MARKERS)]
+    return MARKERS[marker_codes(np.array(cluster))]
+
+
+def marker_codes(labels: np.ndarray) -> np.ndarray:
+    last = len(MARKERS) - 1
+    return np.where(labels == NOISE, last, labels // 8 % last).astype(np.uint8)
 
 
 def cluster_colours(labels: np.ndarray, opacity: float | np.ndarray = 1.0) -> np.ndarray:

@@ -1,24 +1,20 @@
-"""A widget for each option that has a control, kept in step with the State."""
+"""A control for each option that has one, and messages in the words of those controls."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from os import PathLike
 from typing import Any
 
-import panel as pn
-import panel_material_ui as pmui
-from panel.viewable import Viewable
-from param.parameterized import Event
-
 from kdash.core.algorithm import ALGORITHMS, Algorithm
-from kdash.core.options import Option, PreparationOptions
+from kdash.core.options import OPTIONS, Option, PreparationOptions
 from kdash.core.registry import CRITERIA, Criterion
-from kdash.core.text import escape
-from kdash.data import Upload
+from kdash.data import Dataset, Upload
+from kdash.data.preparation.roles import Role
 from kdash.engine.options import split_options
-from kdash.ui.components.widgets import column_options
+from kdash.ui.components.fields import Field, choices, entry, menu
+from kdash.ui.components.forms import Form
 from kdash.ui.state import State
 from kdash.ui.view import View
 
@@ -26,13 +22,43 @@ SIDEBAR = (
     *("columns", "scale", "algorithms", "criteria"),
     *("k_min", "k_max", "references", "resamples", "seed"),
 )
-PREPARATION = ("sheet", "header", "decimal", *PreparationOptions.__annotations__)
-_AUTO = "auto"
-_SMALL_CHIPS = {
-    "& .MuiChip-root": {"height": 22, "fontSize": 11.5},
-    "& .MuiChip-deleteIcon": {"fontSize": 15},
+PREPARATION = ("sheet", "header", "decimal", "encoding", *PreparationOptions.__annotations__)
+_ENCODINGS = {
+    None: "Automatic",
+    "utf-8": "Unicode (UTF-8)",
+    "utf-16": "Unicode (UTF-16)",
+    "cp1252": "Western (Windows)",
+    "mac-roman": "Western (Mac)",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp1250": "Central European",
+    "gb18030": "Chinese, simplified",
+    "big5": "Chinese, traditional",
+    "cp1251": "Cyrillic (Windows)",
+    "koi8-r": "Cyrillic (KOI8-R)",
+    "cp1253": "Greek",
+    "cp1255": "Hebrew",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "cp874": "Thai",
+    "cp1254": "Turkish",
 }
+_AUTO = "auto"
 _MAX_CHIPS = 30  # more clustered columns than this are managed on the Data tab
+# A user's text is in quotes. Names such as "seed" are also words, so they count only where marked.
+_KEYWORDS = re.compile(
+    r"""(?<!\w)(?:'[^']*'|"[^"]*")|(?:the option |`)(\w+)`?|^(\w+)(?= must )|\b([a-z]+_[a-z_]+)\b"""
+)
+
+
+def in_screen_words(message: str) -> str:
+    """With the labels of controls in place of the keywords of `analyze`."""
+
+    def reworded(found: re.Match[str]) -> str:
+        option = OPTIONS.get(found[found.lastindex or 0])
+        return found[0] if option is None else f"“{option.label}”"
+
+    return _KEYWORDS.sub(reworded, message)
 
 
 def method_options() -> list[Option]:
@@ -48,119 +74,111 @@ def method_options() -> list[Option]:
     return list(found.values())
 
 
+def control(
+    option: Option, value: Any, change: Callable[[Any], object], sheets: Sequence[str] = ()
+) -> Field:
+    """For an option of one value. `change` gets None in place of its default."""
+
+    def put(new: object) -> None:
+        change(None if new == option.default else new)
+
+    value = option.default if value is None else value
+    if option.bounds:
+        # A text field, because a number field cannot show that it is left to kdash.
+        typed = _AUTO if value is None else str(value)
+        return entry(option.label, typed, lambda text: put(_number(text)), look="half")
+    labels: Mapping[Any, str] = option.choices
+    if option.entry == "switch":
+        labels = {
+            **({None: "Automatic"} if option.default is None else {}),
+            True: "Yes",
+            False: "No",
+        }
+    elif option.name == "encoding":
+        labels = {**_ENCODINGS, value: _ENCODINGS.get(value, value)}
+    elif option.name == "sheet":
+        labels = {sheet: sheet for sheet in sheets}
+    return menu(option.label, labels, value, put)
+
+
 class Controls(View):
-    """Numbers take half a row, and the rest a whole one of at least 220 pixels."""
+    """With `explained`, each has a whole cell of the grid, and its help below it."""
 
     follows = ("request",)
 
-    def __init__(self, state: State, options: Iterable[Option], narrow: bool = True) -> None:
+    def __init__(self, state: State, options: Iterable[Option], explained: bool = False) -> None:
         super().__init__(state)
-        self._shown_options = list(options)
-        self.widgets = {each.name: _widget(each, narrow) for each in self._shown_options}
-        for option in self._shown_options:
-            self.widgets[option.name].param.watch(partial(self._on_edit, option), "value")
-        styles = {
-            "display": "grid",
-            "grid-template-columns": "repeat(auto-fill, minmax(108px, 1fr))",
-            "gap": "14px 8px",
-            "align-items": "start",
-        }
-        self.layout = pn.Column(
-            *self.widgets.values(), styles=styles, sizing_mode="stretch_width", margin=(8, 0)
-        )
+        self._options, self._explained = list(options), explained
+        self.layout = self.form = Form(look="grid", margin=(4, 0))
 
     def refresh(self, changed: set[str]) -> None:
-        request = self.state.request
-        with self.writing():
-            for option in self._shown_options:
-                widget = self.widgets[option.name]
-                value = request.options.get(option.name, option.default)
-                if option.name in ("header", "decimal"):
-                    widget.visible = isinstance(request.data, Upload | str | PathLike)
-                if option.name == "columns":
-                    self._offer_columns(widget)
-                elif option.name == "sheet":
-                    self._offer_sheets(widget)
-                elif option.entry == "names":
-                    self._offer_methods(widget, option)
-                elif option.bounds:
-                    widget.value = _AUTO if value is None else str(value)
-                else:
-                    widget.value = value
+        self.form.show(*map(self._control, self._options))
 
-    def _offer_columns(self, widget: pmui.Select) -> None:
-        if (dataset := self.state.request.dataset) is None:
-            return
-        used = [column for column, role in dataset.roles.items() if role.role == "feature"]
-        widget.visible = 0 < len(used) <= _MAX_CHIPS
-        if widget.visible:
-            offered = dict.fromkeys([*used, *dataset.roles])
-            widget.param.update(options=column_options(offered), value=used)
+    def _control(self, option: Option) -> Field | None:
+        request, dataset, name = self.state.request, _dataset(self.state), option.name
+        if name == "columns":
+            return self._columns(option, {} if dataset is None else dataset.roles)
+        if option.entry == "names":
+            return self._methods(option)
+        if name == "sheet":
+            return sheet_menu(self.state)
+        if name in ("header", "decimal") and not isinstance(request.data, Upload | str | PathLike):
+            return None
+        if name == "encoding" and (request.example or not (dataset and dataset.source.dialect)):
+            return None
+        made = control(
+            option, request.options.get(name), lambda new: self.state.change(**{name: new})
+        )
+        return replace(made, hint=option.help, look="") if self._explained else made
 
-    def _offer_sheets(self, widget: pmui.Select) -> None:
-        if (source := self.state.request.source) is not None:
-            widget.visible = len(source.sheets) > 1
-            widget.param.update(options=column_options(source.sheets), value=source.sheet)
+    def _columns(self, option: Option, roles: Mapping[Any, Role]) -> Field | None:
+        used = [column for column, role in roles.items() if role.role == "feature"]
+        if not 0 < len(used) <= _MAX_CHIPS:
+            return None
+        asked = self.state.request.options.get("columns")
+        offered = {column: column for column in (*used, *roles)}
+        if self.state.request.dataset is None and isinstance(asked, list):
+            used = asked  # while they are being tried
+        return choices(option.label, offered, used, self._cluster_on)
 
-    def _offer_methods(self, widget: pmui.Select, option: Option) -> None:
-        chosen = self._chosen_methods(option)
-        own = {name: getattr(method, "label", name) for name, method in chosen.items()}
-        known = ALGORITHMS if option.name == "algorithms" else CRITERIA
-        labels = own | {name: method.label for name, method in known.items()}
-        label = option.label if chosen else f"{option.label}: automatic"
-        widget.param.update(options=_options(labels), value=list(chosen), label=label)
+    def _cluster_on(self, columns: list[Any]) -> None:
+        roles = self.state.request.options.get("roles", {})
+        agreeing = {c: role for c, role in roles.items() if (role == "feature") == (c in columns)}
+        self.state.change(columns=columns or None, roles=agreeing or None)
 
-    def _chosen_methods(self, option: Option) -> dict[str, object]:
+    def _methods(self, option: Option) -> Field:
         """By name. The user's own algorithms exist only in the request."""
         given = {option.name: self.state.request.options.get(option.name)}
         chosen = getattr(split_options(given)[1], option.name) or ()
-        return {getattr(method, "name", method): method for method in chosen}
+        own = {getattr(method, "name", method): method for method in chosen}
+        known: Mapping[str, Any] = ALGORITHMS if option.name == "algorithms" else CRITERIA
+        labels = {name: getattr(method, "label", name) for name, method in {**own, **known}.items()}
 
-    def _on_edit(self, option: Option, event: Event) -> None:
-        if not self.by_user:
-            return
-        value = _number(event.new) if option.bounds else event.new
-        options = self.state.request.options
-        changes = {option.name: None if value in (option.default, []) else value}
-        if option.name == "columns":
-            roles = options.get("roles", {})
-            agreeing = {
-                c: role for c, role in roles.items() if (role == "feature") == (c in event.new)
-            }
-            changes["roles"] = agreeing or None
-        elif option.name == "sheet":
-            changes |= dict.fromkeys(["columns", "roles", "truth", "annotation"])
-        elif option.name == "algorithms" and value:
-            own = self._chosen_methods(option)
-            changes["algorithms"] = [n if n in ALGORITHMS else own[n] for n in event.new]
-        self.state.change(**changes)
+        def use(names: list[str]) -> None:
+            methods = [name if name in known else own[name] for name in names]
+            self.state.change(**{option.name: methods or None})
+
+        by_label = dict(sorted(labels.items(), key=lambda item: item[1].lower()))
+        return choices(option.label, by_label, own, use, details={"placeholder": "Automatic"})
 
 
-def _options(choices: Mapping[Any, str]) -> dict[str, object]:
-    return {escape(label, html=False): value for value, label in choices.items()}
+def _dataset(state: State) -> Dataset | None:
+    """While another table is being read, the one on screen stands in for it."""
+    return state.request.dataset or (state.analysis.dataset if state.analysis else None)
 
 
-def _widget(option: Option, narrow: bool) -> Viewable:
-    halved = narrow and option.bounds
-    look: dict[str, object] = {
-        "label": option.label,
-        "size": "small",
-        "margin": 0,
-        "sizing_mode": "stretch_width",
-        "styles": {"grid-column": f"span {1 if halved else 2}", "min-width": "0"},
-    }
-    if not narrow:
-        look["helper_text"] = option.help
-    if option.entry == "switch":
-        automatic = {None: "Automatic"} if option.default is None else {}
-        return pmui.Select(options=_options({**automatic, True: "Yes", False: "No"}), **look)
-    if option.choices or option.entry == "text":
-        return pmui.Select(options=_options(option.choices), **look)
-    if option.entry == "names":
-        del look["size"]
-        return pmui.MultiChoice(sx=_SMALL_CHIPS, solid=False, visual_size="small", **look)
-    # A text field, because a number field cannot show that it is left to kdash.
-    return pmui.TextInput(**look)
+def sheet_menu(state: State) -> Field | None:
+    """For the table on screen, if it comes from a workbook of several sheets."""
+    if (dataset := _dataset(state)) is None or len((source := dataset.source).sheets) < 2:
+        return None
+
+    def turn_to(sheet: str) -> None:
+        state.change(sheet=sheet, **dict.fromkeys(["columns", "roles", "truth", "annotation"]))
+
+    asked = state.request.options.get("sheet")
+    return control(
+        OPTIONS["sheet"], asked if asked in source.sheets else source.sheet, turn_to, source.sheets
+    )
 
 
 def _number(text: str) -> float | str | None:

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-import panel as pn
-import panel_material_ui as pmui
-from param.parameterized import Event
-
 from kdash.ui import panels
-from kdash.ui.components.page import column, page
+from kdash.ui.components.base import Row, column
+from kdash.ui.components.fields import button
+from kdash.ui.components.forms import Form
+from kdash.ui.components.frames import window
 from kdash.ui.header import FocusView, ProblemView, ProgressView, VerdictView
 from kdash.ui.panels.overview import Overview
 from kdash.ui.panels.tables import DataView, RowsView
@@ -16,12 +15,7 @@ from kdash.ui.sidebar import Sidebar
 from kdash.ui.state import State
 from kdash.ui.view import Folded, View
 
-_LOW_TABS = {
-    "minHeight": 38,
-    "borderBottom": 1,
-    "borderColor": "divider",
-    "& .MuiTab-root": {"minHeight": 38, "minWidth": 0, "padding": "8px 14px", "fontSize": 13.5},
-}
+_MOMENT = 0.2  # seconds
 
 
 def build(view: str, state: State) -> View:
@@ -61,48 +55,55 @@ class Dashboard(View):
         verdict.styles = {**verdict.styles, "flex": "3 1 420px", "min-width": "0"}
         focus.styles = {"flex": "2 1 340px", "min-width": "0"}
         wrapping = {"flex-wrap": "wrap", "gap": "4px 32px"}
-        top = pn.Row(verdict, focus, styles=wrapping, sizing_mode="stretch_width")
+        top = Row(verdict, focus, styles=wrapping, sizing_mode="stretch_width")
         main = column(problem, top, workbench, *(self.part(view).layout for view in unseen), gap=0)
         if whole_page:
-            main.margin = (10, 16)
-            self.layout = page([main], [self.part(Sidebar(state)).layout], [progress])
+            self.layout = window(main, self.part(Sidebar(state)).layout, progress)
         else:
             settings = Folded(state, "Data and settings", lambda: Sidebar(state), beside=progress)
-            self.layout = column(self.part(settings).layout, main, gap=0, margin=8)
+            self.layout = column(self.part(settings).layout, main, gap=8, margin=8)
 
 
 class Workbench(View):
     """Builds a tab when it is first opened, and keeps it from then on."""
 
+    follows = ("tab",)
+
     def __init__(self, state: State, tabs: Mapping[str, Callable[[State], View]]) -> None:
         super().__init__(state)
-        self._builders = list(tabs.values())
-        self._built: dict[int, View] = {}
-        self.menu = pmui.TabMenu(
-            items=list(tabs),
-            active=0,
-            variant="scrollable",
-            sx=_LOW_TABS,
-            sizing_mode="stretch_width",
-            margin=0,
-        )
+        self._builders, self._built = tabs, dict[str, View]()
+        self._menu = Form(look="tabs")
         # Each tab has a slot of its own, so that opening one does not redraw the others.
-        self._slots = [pn.Column(sizing_mode="stretch_width", visible=False) for _ in tabs]
-        self.layout = column(self.menu, *self._slots)
-        self.menu.param.watch(self._open, "active")
-        self.param.watch(self._open, "shown")
+        self._slots = {title: column(visible=False) for title in tabs}
+        self.layout = column(self._menu, *self._slots.values())
+        self.param.watch(lambda event: self.redraw(set()), "shown")
 
     def close(self) -> None:
         super().close()
         for view in self._built.values():
             view.close()
 
-    def _open(self, event: Event) -> None:
-        active = self.menu.active or 0
+    def refresh(self, changed: set[str]) -> None:
+        state, titles = self.state, list(self._builders)
+        active = state.tab if state.tab in titles else titles[0]
+        self._menu.show(
+            *(
+                button(
+                    title,
+                    partial(setattr, state, "tab", title),
+                    value=title == active,
+                    details={"role": "tab"},
+                )
+                for title in titles
+            )
+        )
         if active not in self._built:
-            self._built[active] = self._builders[active](self.state)
-        for index, view in self._built.items():
-            view.shown = self.shown and index == active
-            self._slots[index].visible = index == active
+            self._built[active] = self._builders[active](state)
+        for title, view in self._built.items():
+            view.shown = self.shown and title == active
+            self._slots[title].visible = title == active
         if not self._slots[active].objects:
+            if changed and state.result is not None and not self.jobs.running("analysis"):
+                # Cards whose numbers are known then reach the browser with their tab, in one piece.
+                self.jobs.wait(*self._built[active].views, seconds=_MOMENT)
             self._slots[active].objects = [self._built[active].layout]

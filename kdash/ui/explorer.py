@@ -15,16 +15,17 @@ from kdash.engine.options import split_options
 from kdash.engine.partition import Partition
 from kdash.errors import DataError, unknown_name
 from kdash.result import Result
-from kdash.ui.components.page import load_extension
+from kdash.ui.components.frames import Frame
 from kdash.ui.dashboard import TABS, Dashboard, build
 from kdash.ui.header import FocusView, VerdictView
-from kdash.ui.jobs import Host
+from kdash.ui.host import Host
 from kdash.ui.panels.overview import FIGURES
 from kdash.ui.request import first_request
 from kdash.ui.server import Listener, start
 from kdash.ui.sidebar import Sidebar
 from kdash.ui.state import State
-from kdash.ui.url import UrlView, follow_query
+from kdash.ui.still import StillView
+from kdash.ui.url import UrlView
 from kdash.ui.view import View
 
 # Single cards, named like the functions of `kdash.plots` that draw the same.
@@ -65,7 +66,7 @@ class Explorer(pn.viewable.Viewer):
     def __init__(self, state: State) -> None:
         super().__init__()
         self.state = state
-        self._home = Host.current()
+        self._home, self._still = Host.current(), StillView(state)
         if self._home.document is not None:
             self._home.document.on_session_destroyed(lambda context: state.close())
 
@@ -88,29 +89,30 @@ class Explorer(pn.viewable.Viewer):
     @k.setter
     def k(self, k: int) -> None:
         self.state.wait()
-        self.state.k = k
+        with Host.current().batch():
+            self.state.k = k
 
     @property
     def selection(self) -> pd.DataFrame:
         """The selected rows of the table."""
-        analysis = self._finished().analysis
-        return analysis.dataset.table.iloc[analysis.table_rows[self.state.selection]]
+        return self._finished().analysis.dataset.table.iloc[self.state.selection]
 
     def view(self, name: str) -> Viewable:
         """One view or tab as a widget of its own, linked to all others of this explorer."""
         if name not in _VIEWS:
             raise unknown_name("view", name, _VIEWS)
-        return self._owned(_VIEWS[name](self.state)).__panel__()
+        return self._framed(_VIEWS[name](self.state))
 
     def page(self) -> Viewable:
         """The dashboard as a whole window. A visitor's own one keeps its settings in the URL."""
-        unseen = []
-        if self._home.document is not None:
-            unseen.append(UrlView(self.state, self.state.request))
-            query = pn.state.session_args.items()
-            follow_query(self.state, {name: v[-1].decode(errors="replace") for name, v in query})
-        dashboard = self._owned(Dashboard(self.state, True, *unseen))
-        dashboard.shown = True
+        if self._home.document is None:
+            dashboard = self._owned(Dashboard(self.state, True))
+            dashboard.shown = True
+            return dashboard.layout
+        query = {n: v[-1].decode(errors="replace") for n, v in pn.state.session_args.items()}
+        address = UrlView(self.state, query)
+        dashboard = self._owned(Dashboard(self.state, True, address))
+        address.when_settled(partial(setattr, dashboard, "shown", True))
         return dashboard.layout
 
     def servable(self, title: str | None = None, *args: object, **kwargs: object) -> Viewable:
@@ -124,7 +126,11 @@ class Explorer(pn.viewable.Viewer):
         return start({"/": self.page}, title=title, port=port, show=open, **server)
 
     def __panel__(self) -> Viewable:
-        return self._owned(Dashboard(self.state, False)).__panel__()
+        return self._framed(Dashboard(self.state, False))
+
+    def _framed(self, view: View) -> Frame:
+        self._owned(view).shown = True
+        return Frame(view.layout, self._still.still)
 
     def _finished(self) -> Partition:
         self.state.wait()
@@ -173,7 +179,6 @@ def explore(data: Data | Result | None = None, **options: Unpack[Options]) -> Ex
     >>> app.labels.nunique(), app.result.k
     (3, 2)
     """
-    load_extension()
     return Explorer(State(data, **options))
 
 
@@ -194,7 +199,6 @@ def serve(
     running = split_options(options or {})[2]
 
     def dashboard() -> Viewable:
-        load_extension()
         return Explorer(State(request, **running)).page()
 
     home = "/dashboard" if "/" in (pages or {}) else "/"

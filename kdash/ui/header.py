@@ -3,20 +3,20 @@
 from functools import partial
 
 import numpy as np
-import panel as pn
-import panel_material_ui as pmui
 from param.parameterized import Event
 
 from kdash.core.records import NOISE
-from kdash.core.text import cluster_name, counted, escape, shorten
-from kdash.engine.analysis import Analysis
+from kdash.core.text import counted, escape, sentences, shorten
+from kdash.engine.partition import Partition
 from kdash.plots.live.base import NO_ROWS
 from kdash.plots.shapes import whole_ticks
 from kdash.plots.theme import cluster_colour
-from kdash.ui.components.page import column, html
-from kdash.ui.components.widgets import ClusterKey
+from kdash.ui.components.base import column
+from kdash.ui.components.fields import Field, alert, button, markup, menu, slider
+from kdash.ui.components.forms import Form, Legend
+from kdash.ui.controls import in_screen_words
 from kdash.ui.state import State
-from kdash.ui.view import View
+from kdash.ui.view import Pages, View
 from kdash.verdict.records import Answer
 
 _CSS = """
@@ -24,15 +24,19 @@ h2 { display: inline; margin-right: 10px; font-size: 24px; line-height: 32px; }
 .pill { padding: 3px 10px; margin-right: 8px; border-radius: 12px; font-size: 12px;
         white-space: nowrap; vertical-align: 3px; }
 .high { background: #009e7333; } .medium { background: #e69f0038; } .low { background: #d55e0033; }
-.about { vertical-align: 3px; font-size: 12px; }
-p { margin: 2px 0 0; font-size: 13.5px; }
+.about { display: inline-block; vertical-align: 3px; font-size: 12px; }
+/* All reasons share one cell, so that moving k moves nothing below them. */
+.reasons { display: grid; }
+.reasons p { grid-area: 1 / 1; margin: 2px 0 0; font-size: 13.5px; }
+.unread { visibility: hidden; }
 """
+_FOCUS_CSS = ".fields { flex-wrap: nowrap; align-items: start; gap: 18px; } .menu { width: 160px; }"
 _SPELLED_OUT = 6  # more clusters than this go by their bare numbers
-_RECOMMENDED = "recommended"
 _PROGRESS_CSS = """
-label { display: flex; justify-content: end; align-items: center; gap: 10px; height: 30px;
+.fields { flex-wrap: nowrap; justify-content: end; height: 30px; }
+label { display: flex; justify-content: end; align-items: center; gap: 10px; overflow: hidden;
         white-space: nowrap; }
-progress { width: 140px; flex: none; accent-color: var(--mui-palette-primary-main); }
+progress { width: min(140px, 18vw); flex: none; accent-color: var(--accent); }
 """
 
 
@@ -43,36 +47,36 @@ class VerdictView(View):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._words = html(css=_CSS)
-        self._notes = html(visible=False)
-        self._answers: list[tuple[Answer, pmui.Chip]] = []
-        self._show_notes = pmui.Button(variant="text", size="small", margin=0, on_click=self._fold)
-        self._buttons = pn.Row(
-            styles={"gap": "6px", "flex-wrap": "wrap"}, sizing_mode="stretch_width"
-        )
-        self.layout = column(self._words, self._buttons, self._notes, gap=6)
+        self.layout = self.form = Form(stylesheets=[_CSS])
+        self._unfolded = False
 
     def refresh(self, changed: set[str]) -> None:
-        result = self.state.result
-        self._buttons.visible = result is not None
-        if result is None:
+        if (result := self.state.result) is None:
             waiting = "No answer yet" if self.state.problem else "Looking for clusters…"
-            self._words.object = f"<h2 class='muted'>{waiting}</h2>{self._about()}"
-            self._notes.visible = False
-            return
-        if "analysis" in changed:
-            self._offer(result)
-        verdict, labels = result.verdict, self.state.labels
-        shown = next((a for a, _ in self._answers if np.array_equal(a.labels, labels)), None)
-        for answer, button in self._answers:
-            button.variant = "filled" if answer is shown else "outlined"
-        reason = escape(verdict.answer.reason)
-        if shown is not None and shown.k != verdict.answer.k:
-            reason = f"<b>The alternative on screen:</b> {escape(shown.reason)}"
+            return self.form.show(markup(f"<h2 class='muted'>{waiting}</h2>{self._about()}"))
+        verdict, best, notes = result.verdict, result.verdict.answer, result.notes
+        answers = best, *verdict.alternatives
+        shown = next((a for a in answers if np.array_equal(a.labels, self.state.labels)), None)
+        explained = best if shown is None or shown.k == best.k else shown
+        reasons = "".join(
+            f"<p{' class=unread' * (a is not explained)}>"
+            f"{'<b>The alternative on screen:</b> ' * (a is not best)}"
+            f"{escape(in_screen_words(a.reason))}</p>"
+            for a in answers
+        )
         pill = f"<span class='pill {verdict.confidence}'>{verdict.confidence} confidence</span>"
-        headline = f"<h2>{escape(verdict.headline)}</h2>"
-        self._words.object = (
-            f"<div role='status'>{headline}{pill}{self._about()}<p>{reason}</p></div>"
+        words = f"<h2>{escape(verdict.headline)}</h2>{pill}{self._about()}"
+        listed = "".join(f"<li>{escape(in_screen_words(note))}</li>" for note in notes)
+        return self.form.show(
+            markup(f"<div role='status'>{words}<div class=reasons>{reasons}</div></div>", "whole"),
+            *(
+                button(_label(a, best), partial(self.state.choose, a), "chip", value=a is shown)
+                for a in answers
+            ),
+            button(f"{counted(len(notes), 'note')} on this analysis", self._fold)
+            if notes
+            else None,
+            markup(f"<ul>{listed}</ul>", "whole") if notes and self._unfolded else None,
         )
 
     def _about(self) -> str:
@@ -82,28 +86,9 @@ class VerdictView(View):
         size = f"{counted(len(dataset.table), 'row')}, {counted(len(dataset.columns), 'column')}"
         return f"<span class='about muted'>{escape(shorten(dataset.name, 40))} · {size}</span>"
 
-    def _offer(self, result: Analysis) -> None:
-        best = result.verdict.answer
-        self._answers = []
-        for answer in (best, *result.verdict.alternatives):
-            label = _label(answer, best)
-            button = pmui.Chip(
-                label=label, size="small", color="primary", sx={"lineHeight": 1}, margin=(3, 0)
-            )
-            button.on_click(partial(self._choose, answer))
-            self._answers.append((answer, button))
-        notes = result.notes
-        self._notes.object = f"<ul>{''.join(f'<li>{escape(note)}</li>' for note in notes)}</ul>"
-        self._show_notes.param.update(
-            label=f"{counted(len(notes), 'note')} on this analysis", visible=bool(notes)
-        )
-        self._buttons.objects = [*(button for _, button in self._answers), self._show_notes]
-
-    def _choose(self, answer: Answer, event: Event) -> None:
-        self.state.choose(answer)
-
-    def _fold(self, event: Event) -> None:
-        self._notes.visible = not self._notes.visible
+    def _fold(self) -> None:
+        self._unfolded = not self._unfolded
+        self.redraw(set())
 
 
 def _label(answer: Answer, best: Answer) -> str:
@@ -117,88 +102,68 @@ def _label(answer: Answer, best: Answer) -> str:
 
 
 class FocusView(View):
-    follows = ("result", "partitions", "algorithm", "labels", "selection", "names")
+    """The slider of k, the choice of algorithm, and the legend."""
+
+    follows = ("result", "partitions", "algorithm", "labels", "selection", "named")
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.slider = pmui.IntSlider(
-            label="Number of clusters, k",
-            start=1,
-            end=10,
-            size="small",
-            sizing_mode="stretch_width",
-            margin=(0, 18, 0, 0),
-            sx={"& *": {"transition": "none !important"}},  # it would compete with the figures
-        )
-        self.algorithm = pmui.Select(label="Algorithm", size="small", width=170, margin=(10, 0))
-        self._legend = ClusterKey(self._select)
-        self.slider.param.watch(self._on_slider, "value")
-        self.algorithm.param.watch(self._on_algorithm, "value")
-        self.layout = pn.Column(
-            pn.Row(self.slider, self.algorithm, sizing_mode="stretch_width"),
-            self._legend,
-            sizing_mode="stretch_width",
-        )
+        self.form = Form(stylesheets=[_FOCUS_CSS])
+        self.legend = Legend(dial=state.dial, height=44)
+        self._pages = Pages(state, self._entries, self.legend)
+        self.layout = column(self.form, self.legend, gap=2)
 
     def refresh(self, changed: set[str]) -> None:
-        state = self.state
-        self.slider.disabled = len(state.ks) < 2
-        self.algorithm.disabled = state.result is None
-        if state.analysis is None:
-            return
-        with self.writing():
-            if "partitions" in changed:
-                ks = state.ks
-                marks = [{"value": k, "label": str(k)} for k in whole_ticks(np.array(ks))]
-                self.slider.param.update(
-                    start=ks[0], end=max(ks[-1], ks[0] + 1), marks=marks, value=state.k
-                )
-            self.slider.value = state.k
-            if changed & {"result", "algorithm"}:
-                self._offer_algorithms()
-        if changed & {"labels", "names"}:
-            self._legend.entries = self._entries()
-        self._legend.selected = counted(len(state.selection), "row") if len(state.selection) else ""
+        state, ks = self.state, self.state.ks or [1]
+        known = {} if state.analysis is None else state.analysis.algorithms
+        labels = {None: "Recommended"} | {name: each.label for name, each in known.items()}
+        choose = partial(setattr, state, "algorithm")
+        self.form.show(
+            slider(
+                "Number of clusters, k",
+                state.k,
+                self._slide,
+                (ks[0], max(ks[-1], ks[0] + 1)),
+                "growing",
+                disabled=len(ks) < 2,
+                ticks=whole_ticks(np.array(ks)),
+                dial=state.dial,
+            ),
+            menu("Algorithm", labels, state.algorithm, choose, disabled=state.result is None),
+        )
+        if state.analysis is not None:
+            self._pages.turn(anew=not changed <= {"labels", "selection"})
+        selected = f"{counted(len(state.selection), 'row')} selected ✕"
+        clear = button(selected, partial(state.toggle, NO_ROWS), "clear")
+        self.legend.show(clear if len(state.selection) else None)
 
-    def _offer_algorithms(self) -> None:
-        analysis = self.state.partition.analysis
-        names = analysis.algorithms
-        options = {escape(analysis.label(name), html=False): name for name in names}
-        value = self.state.algorithm or _RECOMMENDED
-        self.algorithm.param.update(options={"Recommended": _RECOMMENDED, **options}, value=value)
+    def _slide(self, k: int) -> None:
+        """Past any k without a partition, or the arrow keys would stop there."""
+        ks = self.state.ks
+        onward = [each for each in ks if each >= k] if k > self.state.k else []
+        self.state.k = min(onward or [max((each for each in ks if each <= k), default=k)])
 
-    def _entries(self) -> list[dict[str, object]]:
-        state = self.state
-        sizes = np.bincount(state.partition.on_table + 1)
+    def _entries(self, shown: Partition) -> list[Field]:
+        sizes = np.bincount(shown.on_table + 1)
 
         def name(cluster: int) -> object:
-            crowded = state.k > _SPELLED_OUT and cluster != NOISE
-            return (
-                state.names.get(cluster, cluster) if crowded else cluster_name(cluster, state.names)
-            )
+            crowded = shown.k > _SPELLED_OUT and cluster != NOISE
+            return shown.names.get(cluster, cluster) if crowded else shown.name(cluster)
 
         return [
-            {
-                "cluster": cluster,
-                "name": shorten(name(cluster), 24),
-                "size": f"({sizes[cluster + 1]:,})",
-                "colour": cluster_colour(cluster),
-            }
+            button(
+                shorten(name(cluster), 24),
+                partial(self._select, cluster),
+                hint="Select these rows",
+                colour=cluster_colour(cluster),
+                details={"aside": f"({sizes[cluster + 1]:,})", "key": f"cluster {cluster}"},
+            )
             for cluster in (*range(len(sizes) - 1), NOISE)
             if sizes[cluster + 1]
         ]
 
-    def _select(self, cluster: int | str) -> None:
-        rows = NO_ROWS if cluster == "clear" else np.flatnonzero(self.state.labels == cluster)
-        self.state.toggle(rows)
-
-    def _on_slider(self, event: Event) -> None:
-        if self.by_user:
-            self.state.k = event.new
-
-    def _on_algorithm(self, event: Event) -> None:
-        if self.by_user:
-            self.state.algorithm = None if event.new == _RECOMMENDED else event.new
+    def _select(self, cluster: int) -> None:
+        self.state.toggle(np.flatnonzero(self.state.partition.on_table == cluster))
 
 
 class ProgressView(View):
@@ -206,18 +171,7 @@ class ProgressView(View):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._bar = html(css=_PROGRESS_CSS, height=30)
-        self._cancel = pmui.Button(
-            label="Cancel",
-            variant="outlined",
-            size="small",
-            margin=(0, 0, 0, 10),
-            visible=False,
-            on_click=lambda event: state.jobs.stop(),
-        )
-        self.layout = pn.Row(
-            self._bar, self._cancel, sizing_mode="stretch_width", height=30, align="center"
-        )
+        self.layout = self.form = Form(stylesheets=[_PROGRESS_CSS])
         self.param.watch(self._on_progress, "shown")
         self._progress_watcher = state.jobs.param.watch(self._on_progress, "progress")
 
@@ -225,46 +179,41 @@ class ProgressView(View):
         super().close()
         self.state.jobs.param.unwatch(self._progress_watcher)
 
-    def _on_progress(self, event: Event) -> None:
-        progress = self.state.jobs.progress if self.shown else None
-        self._cancel.visible = progress is not None
-        if progress is None:
-            self._bar.object = ""
-            return
+    def refresh(self, changed: set[str]) -> None:
+        if (progress := self.jobs.progress if self.shown else None) is None:
+            return self.form.show()
         # Without a value the bar only shows that something is going on.
         value = f"value={progress.done} max={progress.total}" if progress.total > 1 else ""
-        step = escape(progress.label)
-        self._bar.object = f"<label class='muted'>{step}<progress {value}></progress></label>"
+        bar = f"<label class='muted'>{escape(progress.label)}<progress {value}></progress></label>"
+        return self.form.show(markup(bar, "growing"), button("Cancel", self.jobs.stop, "chip"))
+
+    def _on_progress(self, event: Event) -> None:
+        self.redraw(set())
 
 
 class ProblemView(View):
-    """Why the last request was not carried out."""
+    """Why the last request was not carried out. That of a refused file stands by the upload."""
 
-    follows = ("problem",)
+    follows = ("problem", "refused", "result")
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._text = html(align="center")
-        self._button = pmui.Button(variant="text", size="small", margin=0, on_click=self._on_click)
-        styles = {"background": "#d55e0022", "border-radius": "8px", "padding": "6px 12px"}
-        self.layout = pn.Row(
-            self._text,
-            self._button,
-            styles=styles,
-            margin=(0, 0, 10, 0),
-            sizing_mode="stretch_width",
-            visible=False,
+        css = ".fields { border-radius: 8px; background: var(--warning); padding-right: 6px; }"
+        # It stays in view, however far the page is scrolled.
+        styles = {"position": "sticky", "top": "52px", "z-index": "900"}
+        self.layout = self.form = Form(
+            stylesheets=[css], styles=styles, margin=(0, 0, 10, 0), visible=False
         )
 
     def refresh(self, changed: set[str]) -> None:
-        problem, kept = self.state.problem, self.state.result is not None
-        after = " <span class='muted'>The last finished analysis is still shown.</span>"
-        self._text.object = f"<div role='alert'>{escape(problem)}{after if kept else ''}</div>"
-        self._button.label = "Dismiss" if kept else "Run again"
-        self.layout.visible = bool(problem)
-
-    def _on_click(self, event: Event) -> None:
-        if self.state.result is None:
-            self.state.submit(self.state.request)
-        else:
-            self.state.problem = ""
+        state = self.state
+        self.form.visible = bool(state.problem) and state.refused is None
+        if not self.form.visible:
+            return self.form.show()
+        kept = "" if state.result is None else "The last finished analysis is still shown."
+        return self.form.show(
+            alert(sentences(in_screen_words(state.problem), kept), "growing"),
+            button("Dismiss", partial(setattr, state, "problem", ""))
+            if kept
+            else button("Run again", lambda: state.submit(state.request)),
+        )

@@ -1,28 +1,27 @@
 """Work done off the event loop, with progress and cancellation, and its way back to the screen."""
 
-import asyncio
 import ctypes
 import gc
 import logging
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 from weakref import WeakSet
 
-import panel as pn
 import param
 import pyarrow
-from bokeh.document import Document
-from panel.viewable import Viewable
 
 from kdash.core.records import T
 from kdash.engine.cache import MISSING, SHARED, MemoryCache
 from kdash.engine.runner import Progress, Runner
 from kdash.errors import Cancelled, DataError, NotApplicable
+from kdash.ui.host import Host
 
 _CACHE_BYTES = 128 * 2**20
 # Seconds between reports of unfinished work. Quicker work appears in one step, without flicker.
@@ -59,50 +58,6 @@ def _shrink_heaps() -> None:
     pyarrow.default_memory_pool().release_unused()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)  # glibc only
-
-
-@dataclass(frozen=True)
-class Host:
-    """A visitor's document, or a notebook's event loop. A plain script has neither."""
-
-    document: Document | None = None
-    loop: asyncio.AbstractEventLoop | None = None
-
-    @classmethod
-    def current(cls) -> "Host":
-        document = pn.state.curdoc
-        if document is not None and document.session_context is not None:
-            return cls(document=document)
-        try:
-            return cls(loop=asyncio.get_running_loop())
-        except RuntimeError:
-            return cls()
-
-    def push(self, layout: Viewable) -> None:
-        """Send changes of Bokeh models to a notebook, which does not notice them by itself."""
-        if self.document is None:
-            pn.io.push_notebook(layout)
-
-    def soon(self, callback: Callable[[], None]) -> None:
-        """Run the callback where it may change what this host shows."""
-
-        def batched() -> None:
-            with pn.io.hold(self.document):
-                callback()
-
-        def once_loaded() -> None:
-            # Panel 1.9 loses the changes made while the browser is still building the page.
-            if pn.state.loaded:
-                batched()
-            else:
-                pn.state.onload(lambda: self.soon(callback))
-
-        # A visitor can leave, and a loop can close, at any moment.
-        with suppress(AttributeError, RuntimeError):
-            if self.document is not None:
-                self.document.add_next_tick_callback(once_loaded)
-            elif self.loop is not None:
-                self.loop.call_soon_threadsafe(callback)
 
 
 @dataclass(eq=False)
@@ -193,11 +148,29 @@ class Jobs(param.Parameterized):
             job.failed(STOPPED)
         self.progress = None
 
-    def wait(self, *names: object) -> None:
+    def wait(self, *names: object, seconds: float = threading.TIMEOUT_MAX) -> None:
         """Block until these jobs (by default all) and those they start have been delivered."""
+        started = time.monotonic()
         while jobs := [job for n, job in list(self._running.items()) if not names or n in names]:
-            jobs[0].finished.wait()
-            self._deliver()
+            if not jobs[0].finished.wait(max(0, seconds - (time.monotonic() - started))):
+                return
+            with Host.current().batch():
+                self._deliver()
+
+    @contextmanager
+    def guarding(self, label: str, failed: Callable[[str], None]) -> Iterator[None]:
+        """Whatever goes wrong in this block goes to `failed`, so that nothing is left half done."""
+        try:
+            yield
+        except Cancelled:
+            pass
+        except (DataError, NotApplicable) as error:
+            failed(str(error))
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # a user's own function may even call sys.exit
+            self._log_failure(label, error)
+            failed(f"{label} failed. {type(error).__name__}: {error}")
 
     def attach(self, host: Host) -> None:
         """Deliver through this host too, starting with whatever finished before it existed."""
@@ -224,28 +197,21 @@ class Jobs(param.Parameterized):
             self._threads.add(thread)
 
     def _run(self, job: _Job, work: Callable[[Runner], object]) -> None:
-        try:
+        with self.guarding(job.label, partial(setattr, job, "problem")):
             outcome = work(job.runner)
             for value in outcome if isinstance(outcome, Generator) else [outcome]:
                 job.unseen.append(value)
                 self._report_later()
-        except Cancelled:
-            pass
-        except (DataError, NotApplicable) as error:
-            job.problem = str(error)
-        except BaseException as error:  # a user's own function may even call sys.exit
-            self._log_failure(job, error)
-            job.problem = f"{job.label} failed. {type(error).__name__}: {error}"
         job.finished.set()
         self._report()
         job.runner.wait()  # so that the end of this thread is the end of all work on its data
 
-    def _log_failure(self, job: _Job, error: BaseException) -> None:
+    def _log_failure(self, label: str, error: BaseException) -> None:
         if self._private is None:
-            _log.error("%s failed", job.label, exc_info=error)
+            _log.error("%s failed", label, exc_info=error)
         else:  # the message may quote a cell, and the frames hold the table
             where = "".join(traceback.format_tb(error.__traceback__))
-            _log.error("%s failed\n%s%s", job.label, where, type(error).__name__)
+            _log.error("%s failed\n%s%s", label, where, type(error).__name__)
 
     def _report_later(self) -> None:
         if self._hosts and not self._report_due:
@@ -261,7 +227,10 @@ class Jobs(param.Parameterized):
             host.soon(self._deliver)
 
     def _deliver(self) -> None:
-        with self._delivering:
+        with self._delivering, ExitStack() as stack:
+            if any(job.unseen for job in self._running.values()):
+                for document in Host.current().documents:  # or each new figure has it searched
+                    stack.enter_context(document.models.freeze())
             for name, job in list(self._running.items()):
                 if self._running.get(name) is job:  # an earlier callback may have replaced it
                     self._deliver_one(name, job)
@@ -278,4 +247,5 @@ class Jobs(param.Parameterized):
         if finished and job.problem is not None:
             job.failed(job.problem)
         elif values:
-            job.then(values[-1])
+            with self.guarding(job.label, job.failed):
+                job.then(values[-1])

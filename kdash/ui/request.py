@@ -1,6 +1,6 @@
 """What is to be analysed, and how."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -28,6 +28,7 @@ class Request:
     example: str | None = None  # its name, if the data is a built-in example
     source: Source | None = None
     dataset: Dataset | None = None
+    token: object = field(default_factory=object)  # stands for the data, without holding it
 
     @classmethod
     def of(cls, result: Result) -> "Request":
@@ -50,6 +51,13 @@ class Request:
     def general_options(self) -> dict[str, object]:
         """The options that still make sense for another table."""
         return _for_other_rows({n: v for n, v in self.options.items() if n not in DATA_OPTIONS})
+
+    @property
+    def table(self) -> tuple[Hashable, ...]:
+        """Equal for requests, once read, in which a row's position means the same row."""
+        assert self.source is not None
+        turned = self.options.get("cluster") == "columns"
+        return self.example or self.token, self.source.sheet, self.source.has_header, turned
 
     @property
     def uploaded(self) -> bool:

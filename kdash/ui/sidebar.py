@@ -1,81 +1,140 @@
 """Choosing the data and the settings."""
 
-import panel as pn
-import panel_material_ui as pmui
-from param.parameterized import Event
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import cast
 
-from kdash.core.options import options_named
+from kdash.core.options import OPTIONS, ReadingOptions, options_named
 from kdash.core.text import escape, shorten
 from kdash.data.examples import EXAMPLES
 from kdash.data.limits import MAX_UPLOAD_BYTES
-from kdash.ui.components.page import column, html, icon
-from kdash.ui.components.widgets import upload_button
-from kdash.ui.controls import SIDEBAR, Controls, method_options
+from kdash.data.readers.files import glimpse
+from kdash.data.readers.source import Glimpse, Upload
+from kdash.engine.options import split_options
+from kdash.engine.runner import Runner
+from kdash.ui.components.base import column
+from kdash.ui.components.fields import alert, button, markup, menu, text, upload
+from kdash.ui.components.forms import Form
+from kdash.ui.controls import (
+    SIDEBAR,
+    Controls,
+    control,
+    in_screen_words,
+    method_options,
+    sheet_menu,
+)
+from kdash.ui.request import Request
 from kdash.ui.state import State
-from kdash.ui.view import Folded, View
+from kdash.ui.view import Computed, Folded, View
 
-# A notebook's connection does not carry large files; there, pass a path or a table instead.
-_MAX_NOTEBOOK_BYTES = 8 * 2**20
+_FORMATS = f"CSV, Excel, Parquet and more; up to {MAX_UPLOAD_BYTES // 2**20} MB"
+_PREVIEW_CSS = """
+pre { margin: 0; padding: 6px 8px; overflow-x: auto; border-radius: 6px; background: #8882;
+      font-size: 11px; scrollbar-width: thin; }
+"""
 
 
 class DataChooser(View):
     """The examples, the user's own table, and the upload."""
 
-    follows = ("request", "analysis")
+    follows = ("request", "analysis", "named")
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        look = {"margin": 0, "sizing_mode": "stretch_width"}
-        limit = MAX_UPLOAD_BYTES if self.host.document else _MAX_NOTEBOOK_BYTES
-        self.choice = pmui.Select(label="Data", size="small", **look)
-        arrow = icon("M9 16h6v-6h4l-7-7-7 7h4zm-4 2h14v2H5z")
-        self.upload = upload_button(
-            "Upload a table",
-            state.load,
-            icon=arrow,
-            variant="contained",
-            max_file_size=limit,
-            **look,
-        )
-        formats = f"CSV, Excel, Parquet and more; up to {limit // 2**20} MB"
-        self._about = html()
-        self.choice.param.watch(self._on_choice, "value")
-        self.layout = column(
-            self.choice,
-            self._about,
-            self.upload,
-            html(f"<small class='muted'>{formats}</small>"),
-            gap=6,
-            margin=(8, 0, 4, 0),
-        )
+        self.layout = self.form = Form(look="grid")
 
     def refresh(self, changed: set[str]) -> None:
-        request, own = self.state.request, self.state.own
-        options = {example.title: name for name, example in EXAMPLES.items()}
-        mine = ""
-        if own is not None and own.source is not None:
-            mine = f"Your table: {escape(shorten(own.source.name), html=False)}"
-            options = {mine: mine, **options}
-        if request.example is not None or request.source is not None:
-            with self.writing():
-                self.choice.param.update(options=options, value=request.example or mine)
+        state, request = self.state, self.state.request
+        labels: dict[str | None, str] = {name: each.title for name, each in EXAMPLES.items()}
+        if (own := state.own if request.example else request) is not None:
+            name = own.data.name if isinstance(own.data, Upload) else own.source and own.source.name
+            labels = {None: f"Your table: {shorten(name or 'data')}", **labels}
         example = EXAMPLES.get(request.example or "")
-        self._about.visible = example is not None
-        if example is not None:
-            text = f"<span title='{escape(example.credit)}'>{escape(example.description)}</span>"
-            self._about.object = f"<small class='muted'>{text}</small>"
+        complain = partial(setattr, state, "problem")
+        self.form.show(
+            menu("Data", labels, request.example, self._choose),
+            text(example.description, "quiet small", hint=example.credit) if example else None,
+            sheet_menu(state),
+            upload("Upload a table", state.load, complain, MAX_UPLOAD_BYTES, look="filled"),
+            text(_FORMATS, "quiet small"),
+        )
 
-    def _on_choice(self, event: Event) -> None:
-        if self.by_user and event.new in EXAMPLES:
-            self.state.load(example=event.new)
-        elif self.by_user and self.state.own is not None:
+    def _choose(self, example: str | None) -> None:
+        if example is not None:
+            self.state.load(example=example)
+        elif self.state.own is not None:
             self.state.submit(self.state.own)
+
+
+class RefusalView(View, Computed[Glimpse]):
+    """An upload that was refused: why, how the file starts, and other ways to read it."""
+
+    title = "Reading the file"
+    follows = ("refused",)
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self.layout = self.form = Form(look="grid", stylesheets=[_PREVIEW_CSS], visible=False)
+        self._glimpse = Glimpse()
+
+    def refresh(self, changed: set[str]) -> None:
+        self._glimpse = Glimpse()
+        self.recompute()
+
+    def inputs(self) -> tuple[object, ...] | None:
+        return None if self.state.refused is None else (self.state.refused,)
+
+    def work(self) -> Callable[[Runner], Glimpse]:
+        refused = self.state.refused
+        assert refused is not None
+        return lambda tasks: glimpse(cast(Upload, refused.data), split_options(refused.options)[0])
+
+    def draw(self, found: Glimpse) -> None:
+        self._glimpse = found
+        self.show_status()
+
+    def show_status(self) -> None:
+        refused, found = self.state.refused, self._glimpse
+        self.form.visible = refused is not None
+        if refused is None:
+            return self.form.show()
+        given = {**refused.options, "sheet": found.sheet}
+        questions = [
+            control(
+                OPTIONS[name], given.get(name), partial(self._reread, refused, name), found.sheets
+            )
+            for name in found.options
+        ]
+        start = "\n".join(escape(shorten(line, 200)) for line in found.lines)
+        return self.form.show(
+            alert(f"The file was not opened. {in_screen_words(self.state.problem)}"),
+            markup(f"<pre aria-label='How the file starts'>{start}</pre>", "whole")
+            if start
+            else None,
+            *questions,
+            button(
+                "Try again", partial(self._reread, refused, "sheet", found.sheet), "outlined half"
+            )
+            if questions
+            else None,
+            button("Dismiss", lambda: self.state.param.update(problem="", refused=None), "half"),
+        )
+
+    def _reread(self, refused: Request, name: str, value: object) -> None:
+        """With the settings as they are now, which the user may have changed for this file."""
+        reading = {n: v for n, v in refused.options.items() if n in ReadingOptions.__annotations__}
+        again = replace(refused, options={**self.state.request.general_options, **reading})
+        self.state.submit(again.changed({name: value}))
 
 
 class Sidebar(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        options = Folded(state, "Method options", lambda: Controls(state, method_options(), False))
-        sections = [DataChooser(state), Controls(state, options_named(*SIDEBAR)), options]
-        layouts = [self.part(section).layout for section in sections]
-        self.layout = pn.Column(*layouts, sizing_mode="stretch_width", margin=(6, 14))
+        sections = [
+            DataChooser(state),
+            RefusalView(state),
+            Controls(state, options_named(*SIDEBAR)),
+            Folded(state, "Method options", lambda: Controls(state, method_options(), True)),
+        ]
+        self.layout = column(*(self.part(section).layout for section in sections), gap=8)

@@ -1,5 +1,7 @@
 """What is on screen. Views read it, watch it and set it; they never talk to each other."""
 
+import secrets
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +10,11 @@ from param.parameterized import Event
 
 from kdash.core.labels import one_cluster
 from kdash.core.records import Fit
+from kdash.data.examples import EXAMPLES
 from kdash.data.readers.source import Data
 from kdash.engine.analysis import Analysis, analysis_of
 from kdash.engine.names import NamedRows
-from kdash.engine.options import RUN_OPTIONS, split_options
+from kdash.engine.options import DATA_OPTIONS, RUN_OPTIONS, split_options
 from kdash.engine.partition import Partition
 from kdash.engine.runner import Runner
 from kdash.plots.live.base import NO_ROWS
@@ -24,23 +27,27 @@ from kdash.verdict.records import Answer, Partitions
 class State(param.Parameterized):
     """One analysis and the user's place in it.
 
-    `labels` and `selection` follow the rows of `analysis.space`, whose positions in the table
-    are `analysis.table_rows`. Set `k`, `algorithm` and `selection`; only read the rest.
+    `labels` follow the rows that were studied, whose positions in the table are
+    `analysis.table_rows`. Set the parameters from `k` to `axes`; only read the rest.
     """
 
     request: Request = param.Parameter(doc="The data and options last asked for.")
     analysis: Analysis | None = param.Parameter(doc="What is computed so far.")
     result: Analysis | None = param.Parameter(doc="The same, once it has its verdict.")
     problem: str = param.String("", doc="Why the last request was not carried out.")
+    refused: Request | None = param.Parameter(doc="That request, if it was for a new upload.")
 
     k: int = param.Integer(1, doc="The k in focus. It moves to the nearest of `ks`.")
     algorithm: str | None = param.Parameter(doc="Whose partitions to show, if not the verdict's.")
-    selection: np.ndarray = param.Array(NO_ROWS, doc="Positions of the highlighted rows.")
+    selection: np.ndarray = param.Array(NO_ROWS, doc="Positions in the table of chosen rows.")
+    tab: str = param.String("", doc="Its title; by default the first.")
+    projection: str | None = param.Parameter(doc="That of the scatter, if not the usual one.")
+    axes: tuple[str, ...] = param.Parameter((), doc="The scatter's columns, if not the first two.")
 
     fits: dict[str, Fit] = param.Dict({}, doc="Its fits, and those of algorithms chosen since.")
     partitions: Partitions = param.Dict({}, doc="The labels that each k in range would show.")
     labels: np.ndarray = param.Array(NO_ROWS, doc="The partition on screen.")
-    names: dict[int, str] = param.Dict({}, doc="Those given to clusters on screen, by number.")
+    named: NamedRows = param.Parameter(NamedRows(), doc="The names given in this table.")
 
     def __init__(self, data: Opened = None, **options: object) -> None:
         super().__init__()
@@ -50,15 +57,18 @@ class State(param.Parameterized):
             if isinstance(data, Result) and not running
             else Runner(**running)
         )
-        self._named = NamedRows()
+        self.dial = secrets.token_hex(6)  # links the views of this k in the browser
+        self.own: Request | None = None  # the user's latest table, kept while examples are tried
+        self._names: dict[tuple[Hashable, ...], NamedRows] = {}  # by `Request.table`
         self._shown: Request | None = None  # the request behind `analysis`
         self._settled: tuple[Request, Analysis] | None = None  # the last that finished
         self._fallback: Request | None = None
-        self.own: Request | None = None  # the user's latest table, kept while examples are tried
         self._wanted_k: int | None = None
         self._applied: tuple[int, str | None] = (1, None)  # the k and algorithm of `labels`
         self.param.watch(self._on_choice, ["k", "algorithm"])
         request = first_request(data, options)
+        if isinstance(data, Result):
+            self._names[request.table] = analysis_of(data).named
         if isinstance(data, Result) and options.keys() <= set(RUN_OPTIONS):
             self._show((request, analysis_of(data)))
         else:
@@ -77,27 +87,44 @@ class State(param.Parameterized):
     @property
     def partition(self) -> Partition:
         """What is on screen, once there is an analysis."""
-        assert self.analysis is not None
-        return Partition(
-            replace(self.analysis, named=self._named), self.labels, self.shown_algorithm
-        )
+        return self.at(self.k)
 
-    def rename(self, cluster: int, name: str) -> None:
-        rows = self.partition.analysis.table_rows
-        self._named = self._named.giving(name.strip(), cluster, self.labels, rows)
-        self.names = self._named.among(self.labels, rows)
+    def at(self, k: int) -> Partition:
+        """What would be on screen at one of `ks`."""
+        assert self.analysis is not None
+        labels = self.labels if k == self.k else self.partitions[k]
+        return Partition(replace(self.analysis, named=self.named), labels, self.shown_algorithm)
+
+    @property
+    def marked(self) -> np.ndarray:
+        """The positions of the selected rows among the studied ones, which figures show."""
+        return np.flatnonzero(np.isin(self.partition.analysis.table_rows, self.selection))
+
+    def mark(self, studied: np.ndarray) -> None:
+        self.toggle(np.sort(self.partition.analysis.table_rows[studied]))
 
     def toggle(self, rows: np.ndarray) -> None:
-        """Select these rows; if they are the selection already, clear it."""
+        """Select these rows of the table; if they are the selection already, clear it."""
         self.selection = NO_ROWS if np.array_equal(rows, self.selection) else rows
+
+    def rename(self, cluster: int, name: str) -> None:
+        assert self._shown is not None
+        named = self.named.giving(
+            name.strip(), cluster, self.labels, self.partition.analysis.table_rows
+        )
+        self.named = self._names[self._shown.table] = named
 
     def choose(self, answer: Answer) -> None:
         """Show the verdict's answer or one of its alternatives."""
         self._update(k=answer.k, algorithm=None)
 
     def change(self, **options: object) -> None:
-        """Analyse the same data under other keywords of `analyze`. None restores a default."""
-        self.submit(self.request.changed(options))
+        """Analyse the same data under other keywords of `analyze`. None restores a default.
+
+        A k that the user chose stays, unless the data is prepared anew.
+        """
+        kept = self._chosen_k if options.keys().isdisjoint(DATA_OPTIONS) else None
+        self.submit(self.request.changed(options), kept)
 
     def load(self, data: Data | None = None, example: str | None = None) -> None:
         """Analyse other data, dropping the options that described the previous table."""
@@ -116,7 +143,26 @@ class State(param.Parameterized):
             self.jobs.keep_private()
         public = not request.uploaded  # a run reads nothing but its request
         self.jobs.start("analysis", request.run, self._show, self._fall_back, "Analysing", public)
-        self.param.update(request=request, problem="")
+        self.param.update(request=request, problem="", refused=None)
+
+    def inherit(self, earlier: "State", resume: bool) -> None:
+        """Take over the upload and the names of the page that this one reloads.
+
+        With `resume` the upload is shown, as it was there.
+        """
+        self._names = dict(earlier._names)
+        if earlier.own is not None and earlier.own.uploaded:
+            self.jobs.keep_private()
+            self.own = earlier.own
+        if resume and earlier.request.uploaded:
+            place = {name: getattr(earlier, name) for name in ("algorithm", "projection", "axes")}
+            self.submit(earlier.request, earlier._chosen_k)
+            if earlier._settled is not None and earlier._settled[0] is earlier.request:
+                self.jobs.cancel("analysis")
+                self._show(earlier._settled)
+            self.param.update(**place)
+        elif self._shown is not None:
+            self.named = self._names.get(self._shown.table, NamedRows())
 
     def wait(self) -> None:
         """Block until the result, and the chosen algorithm's partitions, are there."""
@@ -126,32 +172,48 @@ class State(param.Parameterized):
         """Stop all work and let go of the data."""
         self.jobs.close()
         self.own = self._shown = self._settled = self._fallback = None
+        self._names = {}
         with param.discard_events(self):
-            self.param.update(request=None, analysis=None, result=None, fits={}, partitions={})
+            self.param.update(dict.fromkeys(["request", "analysis", "result", "refused"]))
+            self.param.update(fits={}, partitions={}, named=NamedRows(), axes=(), problem="")
+
+    @property
+    def _chosen_k(self) -> int | None:
+        """The k in focus, if it is the user's choice and not the verdict's."""
+        if self.result is None or self.jobs.running("analysis"):
+            return self._wanted_k
+        return None if self.k == self.result.verdict.answer.k else self.k
 
     def _show(self, step: tuple[Request, Analysis]) -> None:
         request, analysis = step
         result = None if analysis.decided is None else analysis
         changes: dict[str, object] = {"analysis": analysis, "result": result, "request": request}
-        if self._shown is None or self._shown.source is not request.source:
-            self._named = NamedRows()
-            # k waits for the verdict: Panel 1.9 can echo a passing value back as the user's choice.
-            changes.update(selection=NO_ROWS)
-        elif not np.array_equal(analysis.table_rows, self.partition.analysis.table_rows):
-            changes.update(selection=NO_ROWS)
-        self._shown = request
-        if request.example is None:
-            self.own = request
+        before, self._shown = self._shown, request
+        if before is not None and self.analysis is not None:
+            if before.table != request.table:
+                changes.update(selection=NO_ROWS, projection=None, axes=())
+            elif len(analysis.dataset.table) != len(self.analysis.dataset.table):
+                changes.update(selection=NO_ROWS)
         if result is not None:
-            self._settled = request, result
+            self._settle(request, result)
             changes["k"] = result.verdict.answer.k
         if self._wanted_k is not None:
             changes["k"] = self._wanted_k
         self.jobs.cancel("algorithm")
-        self._update(**changes, fits=analysis.fits)
+        named = self._names.get(request.table, self.param.named.default)
+        self._update(**changes, fits=analysis.fits, named=named)
+
+    def _settle(self, request: Request, result: Analysis) -> None:
+        self._settled = request, result
+        if request.example is None:
+            self.own = request
+            # An earlier table of the user's cannot be returned to.
+            kept = {*EXAMPLES, request.table[0]}
+            self._names = {table: n for table, n in self._names.items() if table[0] in kept}
 
     def _fall_back(self, problem: str) -> None:
         """Return to the last finished analysis, so that a failure loses nothing."""
+        failed = self.request
         if self._settled is not None:
             request, result = self._settled
             if self.result is not result:
@@ -160,7 +222,8 @@ class State(param.Parameterized):
             self.request = request
         elif self._fallback is not None and problem != STOPPED:
             self.submit(self._fallback)
-        self.problem = problem
+        new = failed.uploaded and (self.own is None or failed.data is not self.own.data)
+        self.param.update(problem=problem, refused=failed if new and problem != STOPPED else None)
 
     def _on_choice(self, *events: Event) -> None:
         if (self.k, self.algorithm) != self._applied:
@@ -179,10 +242,8 @@ class State(param.Parameterized):
             now["partitions"] = _partitions(analysis, now["fits"], algorithm)
         partitions = now["partitions"]
         k = min(partitions, key=lambda other: abs(other - now["k"]))
-        names = self._named.among(partitions[k], analysis.table_rows)
         self._applied = k, algorithm
-        changes.update(k=k, partitions=partitions, labels=partitions[k])
-        self.param.update(**changes, **({} if names == self.names else {"names": names}))
+        self.param.update({**changes, "k": k, "partitions": partitions, "labels": partitions[k]})
         if algorithm is not None and algorithm not in self.fits and self.result is not None:
             self._fit(algorithm)
 

@@ -1,24 +1,34 @@
 """Settings in the address bar, so that a link or a reload gives the same screen.
 
 Only what has a control is read or written: an address can name no file, folder or cluster of
-machines, and holds nothing of an uploaded table.
+machines, and holds nothing of an uploaded table. That, and the clusters' names, pass from a page
+to its reload on the server.
 """
 
 import json
-from collections.abc import Mapping
+import secrets
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from urllib.parse import urlencode
+from weakref import WeakValueDictionary
 
 import param
-from panel.custom import JSComponent
 
 from kdash.core.algorithm import ALGORITHMS
 from kdash.core.options import OPTIONS
+from kdash.diagnostics.projections import PROJECTIONS
 from kdash.engine.options import split_options
 from kdash.errors import DataError
+from kdash.ui.components.base import Component, asset
 from kdash.ui.controls import PREPARATION, SIDEBAR, method_options
 from kdash.ui.request import Request, describes_table, example_request
 from kdash.ui.state import State
 from kdash.ui.view import View
+
+OWN = "uploaded"
+_GONE = "The server no longer holds the table that was uploaded here. Upload it again."
+# A window's last page, for as long as its session lasts. Only that window knows the key.
+_PAGES: WeakValueDictionary[str, State] = WeakValueDictionary()
 
 
 def requested(base: Request, query: Mapping[str, str]) -> Request:
@@ -45,6 +55,11 @@ def query_of(state: State, base: Request) -> dict[str, str]:
         value = request.options.get(name)
         if value is not usual.get(name) and not (request.uploaded and describes_table(name)):
             query[name] = _written(value)
+    if request.uploaded:
+        query["table"] = OWN
+    elif state.axes:
+        query["axes"] = _written(state.axes)
+    query |= {name: value for name in ("tab", "projection") if (value := getattr(state, name))}
     if state.algorithm is not None:
         query["show"] = state.algorithm
     if (
@@ -81,41 +96,63 @@ def _parsed(name: str, text: str) -> object:
     return value
 
 
-class AddressBar(JSComponent):
+class AddressBar(Component):
     """Replaces the query in place; Panel's own Location would add each k to the history."""
 
-    query = param.String("")
+    query = param.String("?")
+    key = param.String("", doc="For the window to keep, and to give to the next page.")
 
-    _esm = """
-    export function render({model}) {
-      model.on("query", () => {
-        const query = new URLSearchParams(model.query)
-        const theme = new URLSearchParams(location.search).get("theme")
-        if (theme) query.set("theme", theme)
-        history.replaceState(null, "", query.size ? `?${query}` : location.pathname)
-      })
-    }
-    """
+    _esm = asset("address.js")
+
+    def __init__(self, on_key: Callable[[str], None]) -> None:
+        super().__init__(key=secrets.token_urlsafe(32))
+        self._on_key = on_key
+
+    def _handle_msg(self, earlier_key: str) -> None:
+        self._on_key(str(earlier_key))
 
 
 class UrlView(View):
-    """Writes the settings to the address whenever an analysis is on screen."""
+    """Writes the screen to the address, and takes over from the page that this one reloads."""
 
-    follows = ("request", "result", "k", "algorithm")
+    follows = ("request", "result", "k", "algorithm", "tab", "projection", "axes")
 
-    def __init__(self, state: State, base: Request) -> None:
+    def __init__(self, state: State, query: Mapping[str, str]) -> None:
         super().__init__(state)
-        self._base = base
-        self.layout = AddressBar(query="?", width=0, height=0, margin=0)
+        self._base, self._resuming = state.request, query.get("table") == OWN
+        self._start: Callable[[], None] = lambda: None
+        self.layout = AddressBar(self._take_over)
+        _PAGES[self.layout.key] = state
+        follow_query(state, query)
+
+    def when_settled(self, start: Callable[[], None]) -> None:
+        """Once it is known which table to show, so that no example appears before an upload."""
+        if self._resuming:
+            self._start = start
+        else:
+            start()
 
     def refresh(self, changed: set[str]) -> None:
         if self.state.result is not None:
             self.layout.query = urlencode(query_of(self.state, self._base))
 
+    def close(self) -> None:
+        super().close()
+        _PAGES.pop(self.layout.key, None)
+
+    def _take_over(self, key: str) -> None:
+        with self.host.batch():
+            if (earlier := _PAGES.get(key)) is not None and earlier is not self.state:
+                self.state.inherit(earlier, self._resuming)
+            if self._resuming and not self.state.request.uploaded:
+                self.state.problem = _GONE
+            self._resuming = False
+            self._start()
+
 
 def follow_query(state: State, query: Mapping[str, str]) -> None:
     """Carry out a visitor's query. If it cannot be, say why and show the server's own request."""
-    base = state.request
+    base, state.tab = state.request, query.get("tab", "")[:20]
     k = int(query["k"]) if query.get("k", "").isdecimal() and len(query["k"]) < 4 else None
     try:
         request = requested(base, query)
@@ -126,3 +163,7 @@ def follow_query(state: State, query: Mapping[str, str]) -> None:
         state.submit(request, k, fallback=base)
     if query.get("show") in ALGORITHMS:
         state.algorithm = query["show"]
+    if query.get("projection") in PROJECTIONS:
+        state.projection = query["projection"]
+    with suppress(ValueError, TypeError, RecursionError):
+        state.axes = tuple(map(str, json.loads(query.get("axes", "[]"))))[:2]

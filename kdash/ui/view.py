@@ -1,26 +1,29 @@
 """The bases of everything that follows the State."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
 from typing import ClassVar, Generic, TypeVar
 
 import panel as pn
-import panel_material_ui as pmui
 import param
 from panel.viewable import Viewable
 from param.parameterized import Event
 
 from kdash.core.records import T
+from kdash.engine.partition import Partition
 from kdash.engine.runner import Runner
-from kdash.ui.components.page import framed
-from kdash.ui.jobs import STOPPED, Host, Jobs
+from kdash.ui.components.base import Row, column
+from kdash.ui.components.fields import button
+from kdash.ui.components.forms import Form, Turning
+from kdash.ui.host import Host
+from kdash.ui.jobs import STOPPED, Jobs
 from kdash.ui.state import State
 
 _View = TypeVar("_View", bound="View")
 _NEVER = object()
+_PAGES = 12
 
 
-class View(pn.viewable.Viewer):
+class View(param.Parameterized):
     """Refreshes when what it follows changes, and not at all while it is out of sight.
 
     A subclass sets `follows`, builds `self.layout` in its constructor, and writes `refresh`.
@@ -39,7 +42,6 @@ class View(pn.viewable.Viewer):
         self.host = Host.current()
         self._seen: dict[str, object] = {}
         self._parts: list[View] = []
-        self.by_user = True  # whether a widget that changes now was changed by the user
         self._watcher = state.param.watch(self._on_change, list(self.follows))
         self.param.watch(self._on_shown, "shown")
         state.jobs.attach(self.host)
@@ -53,28 +55,16 @@ class View(pn.viewable.Viewer):
         view.shown = self.shown
         return view
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        """Widgets set in this block only mirror the state; `by_user` is False meanwhile."""
-        before, self.by_user = self.by_user, False
-        try:
-            yield
-        finally:
-            self.by_user = before
+    @property
+    def views(self) -> list["View"]:
+        """This one and all within it."""
+        return [self, *(view for part in self._parts for view in part.views)]
 
     def close(self) -> None:
         self.state.param.unwatch(self._watcher)
         self.jobs.cancel(self)
         for part in self._parts:
             part.close()
-
-    def __panel__(self) -> Viewable:
-        """The view on its own, in kdash's theme."""
-        self.shown = True
-        if self.host.loop is None:
-            return framed(self.layout)
-        self.shown = False  # a notebook gets what is known now, and the rest once it can listen
-        return framed(self.layout, on_arrival=lambda: setattr(self, "shown", True))
 
     def forget(self) -> None:
         """Stop computing, and start afresh when next shown or told of a change."""
@@ -105,10 +95,8 @@ class View(pn.viewable.Viewer):
             self.redraw(changed)
 
     def redraw(self, changed: set[str]) -> None:
-        # Panel may run a widget's watchers without the document's lock, which figures need.
-        with pn.io.hold(self.host.document) if self.host.document else nullcontext():
+        with self.host.batch():
             self.refresh(changed)
-        self.host.push(self.layout)
 
 
 def same(first: object, second: object) -> bool:
@@ -154,7 +142,13 @@ class Computed(Generic[T]):
         self.jobs.cancel(self)
         self._inputs, self.current, self.problem = inputs, False, ""
         if inputs is not None:
-            self.jobs.start(self, self.work(), self.deliver, self.fail, self.title)
+            self.jobs.start(
+                self,
+                self.work(),
+                self.host.batched(self.deliver),
+                self.host.batched(self.fail),
+                self.title,
+            )
         self.show_status()
 
     def deliver(self, value: T) -> None:
@@ -169,6 +163,24 @@ class Computed(Generic[T]):
         self.show_status()
 
 
+class Pages(Generic[T]):
+    """Keeps a component supplied with a page for each k near the one in focus."""
+
+    def __init__(self, state: State, page: Callable[[Partition], T], holder: Turning) -> None:
+        self._state, self._page, self._holder = state, page, holder
+        self.by_k: dict[int, T] = {}
+
+    def turn(self, anew: bool) -> None:
+        """`anew` says that more than k has changed."""
+        state, ks = self._state, self._state.ks
+        known, place = {} if anew else self.by_k, ks.index(state.k)
+        if not known.keys() >= set(ks[max(0, place - 1) : place + 2]):
+            near = sorted(ks, key=lambda k: abs(k - state.k))[:_PAGES]
+            self.by_k = {k: known[k] if k in known else self._page(state.at(k)) for k in near}
+            self._holder.bind(self.by_k)
+        self._holder.k = state.k
+
+
 class Folded(View):
     """A button that unfolds a view, which is built when first asked for."""
 
@@ -177,17 +189,21 @@ class Folded(View):
     ) -> None:
         super().__init__(state)
         self._label, self._build = label, build
-        self._button = pmui.Button(
-            label=f"{label} ▸", variant="text", size="small", margin=0, on_click=self._toggle
+        self._button, self._slot = Form(look="grid"), column(visible=False)
+        bar = (
+            self._button
+            if beside is None
+            else Row(self._button, beside, sizing_mode="stretch_width")
         )
-        self._slot = pn.Column(sizing_mode="stretch_width", visible=False)
-        bar = pn.Row(
-            self._button, *([] if beside is None else [beside]), sizing_mode="stretch_width"
-        )
-        self.layout = pn.Column(bar, self._slot, sizing_mode="stretch_width")
+        self.layout = column(bar, self._slot, gap=6)
+        self._show_button()
 
-    def _toggle(self, event: Event) -> None:
+    def toggle(self) -> None:
         if not self._slot.objects:
             self._slot.objects = [self.part(self._build()).layout]
         self._slot.visible = not self._slot.visible
-        self._button.label = f"{self._label} {'▾' if self._slot.visible else '▸'}"
+        self._show_button()
+
+    def _show_button(self) -> None:
+        arrow = "▾" if self._slot.visible else "▸"
+        self._button.show(button(f"{self._label} {arrow}", self.toggle, name=self._label))

@@ -8,18 +8,19 @@ import sys
 from collections import Counter
 
 from bokeh.document import Document
-from panel_material_ui import FileInput, Page
+from panel import Template
 from tornado.web import RequestHandler
 
 from kdash.data import Source, Upload
 from kdash.engine.analysis import Analysis
 from kdash.lessons import PAGES
 from kdash.lessons.base import Lesson
+from kdash.ui.components.forms import Form
 from kdash.ui.explorer import serve
 from kdash.ui.jobs import Jobs
 from kdash.ui.view import View
 
-KINDS = (Upload, Analysis, Jobs, View, Lesson, Page, FileInput)
+KINDS = (Upload, Analysis, Jobs, View, Lesson, Template, Form)
 MARK = "zqxj"  # in the names and cells of all that the test uploads
 
 

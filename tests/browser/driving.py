@@ -16,7 +16,14 @@ import nbformat
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
-PATIENCE_MS = 60_000
+PATIENCE_MS = 25_000
+_NOTEBOOK = "jupyterapp.shell.currentWidget"
+_BLADES = """[...Bokeh.index.all_views()]
+    .filter((view) => view.model.glyph?.type === "Patches" && view.plot_view.is_displayed)
+    .filter((view) => view.plot_view.model.below[0]?.axis_label === "Silhouette width")
+    .map((view) => view.glyph.data_size)"""
+_HAS_DATA = """(el) => [...Bokeh.index.all_views()].some((view) =>
+    view.glyph?.data_size > 1 && view.plot_view.el === el && view.has_finished())"""
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -56,16 +63,19 @@ def serving(arguments=""):
 
 
 @contextmanager
-def jupyter_lab(folder, cells):
-    """JupyterLab, with its settings in `folder`; gives the address of a notebook of these cells."""
-    code = [nbformat.v4.new_code_cell(cell.strip()) for cell in cells]
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    nbformat.write(nbformat.v4.new_notebook(cells=code, metadata=kernel), folder / "try.ipynb")
+def jupyter(folder, cells=None):
+    """Jupyter, with its settings in `folder`; gives the address of a notebook of these cells.
+
+    The same server has Notebook 7 at /notebooks/ in place of /lab/tree/.
+    """
+    if cells is not None:
+        write_notebook(folder / "try.ipynb", cells)
     token = secrets.token_hex()
     options = [
         *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--log-level=ERROR"),
         *("--LabApp.news_url=None", "--LabApp.extension_manager=readonly"),
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        *("--LabApp.expose_app_in_browser=True", "--JupyterNotebookApp.expose_app_in_browser=True"),
     ]
     homes = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     env = {**os.environ, "PYTHONPATH": str(ROOT), "JUPYTER_TOKEN": token}
@@ -78,11 +88,17 @@ def jupyter_lab(folder, cells):
         yield f"{url}/lab/tree/try.ipynb?token={token}"
 
 
+def write_notebook(path, cells):
+    code = [nbformat.v4.new_code_cell(cell.strip()) for cell in cells]
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    nbformat.write(nbformat.v4.new_notebook(cells=code, metadata=kernel), path)
+
+
 class Visitor:
     """A browser window that can reach only the server of `url`, and collects what goes wrong."""
 
     def __init__(self, browser, url, width=1440, height=900):
-        self.problems = []
+        self.problems, self.sent = [], 0  # bytes, over WebSockets
         context = browser.new_context(viewport={"width": width, "height": height})
         context.set_default_timeout(PATIENCE_MS)
         home = urlsplit(url).netloc
@@ -90,7 +106,11 @@ class Visitor:
         self.page = context.new_page()
         self.page.on("pageerror", lambda error: self.problems.append(error.stack or str(error)))
         self.page.on("console", self._note)
+        self.page.on("websocket", lambda socket: socket.on("framesent", self._count))
         self.page.goto(url)
+
+    def _count(self, frame):
+        self.sent += len(frame)
 
     def _refuse(self, route):
         self.problems.append(f"outside request: {route.request.url}")
@@ -107,13 +127,13 @@ class Visitor:
         return card
 
     def open_tab(self, title):
-        self.page.get_by_role("tab", name=title, exact=True).first.click()
+        tab = self.page.get_by_role("tab", name=title, exact=True).first
+        tab.click()
+        expect(tab).to_have_attribute("aria-selected", "true")
 
     def choose(self, label, option):
         """Pick an option of the drop-down with this label."""
-        self.page.get_by_role("combobox", name=label).first.click()
-        self.page.locator("li:visible").get_by_text(option, exact=True).click()  # roles differ
-        expect(self.page.locator(".MuiMenu-root:visible")).to_have_count(0)  # it catches clicks
+        self.page.get_by_role("combobox", name=label, exact=True).first.select_option(option)
 
     def upload(self, name, content):
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
@@ -128,9 +148,9 @@ class Visitor:
     def settle(self):
         """Wait until there is a verdict and every card in sight is drawn."""
         expect(self.page.get_by_text(re.compile(r"^\w+ confidence$")).first).to_be_visible()
-        expect(self.page.locator("#loader")).to_be_hidden()
+        expect(self.page.locator(".waiting")).to_have_count(0)
         expect(self.page.locator("[aria-busy=true]:visible")).to_have_count(0)
-        expect(self.page.get_by_role("button", name="Cancel")).to_have_count(0)
+        expect(self.page.locator("progress")).to_have_count(0)
 
     def drag(self, card, *points):
         """Drag over a card's first figure, through points given as shares of its size."""
@@ -144,15 +164,36 @@ class Visitor:
             self.page.mouse.move(*point, steps=3)
         self.page.mouse.up()
 
+    def await_kernel(self):
+        status = f"{_NOTEBOOK}?.sessionContext?.session?.kernel?.status"
+        self.page.wait_for_function(f"window.jupyterapp && {status} === 'idle'")
+
     def run_cell(self, index):
         """Run a notebook's cell, and wait until it has finished."""
-        expect(self.page.get_by_text(re.compile(r"Python 3.*\| Idle"))).to_be_visible()
-        cell = self.page.locator(".jp-CodeCell").nth(index)
-        cell.locator(".cm-content").click()
-        self.page.keyboard.press("Control+Enter")
-        expect(cell.locator(".jp-InputPrompt")).to_have_text(re.compile(r"\d"))
+        self.await_kernel()
+        self.page.evaluate(f"{_NOTEBOOK}.content.activeCellIndex = {index}")
+        self.command("notebook:run-cell")
+
+    def command(self, name):
+        """One of Jupyter's, such as "docmanager:save". It returns when that has finished."""
+        self.page.evaluate(f"jupyterapp.commands.execute({name!r}).then(() => {{}})")
+
+    def expect_k(self, k):
+        """The slider, the legend and the silhouette's blades agree on it."""
+        expect(self.page.get_by_role("slider", name="Number of clusters")).to_have_value(str(k))
+        clusters = self.page.get_by_title("Select these rows").filter(has_not_text="No cluster")
+        expect(clusters).to_have_count(k)
+        self.page.wait_for_function(
+            f"k => k === 1 || {_BLADES}.every((count) => count === k)", arg=k
+        )
+
+    def expect_drawn(self, part):
+        """A figure in this part of the page has been painted with some data."""
+        figure = part.locator(".bk-Figure:visible").first
+        self.page.wait_for_function(_HAS_DATA, arg=figure.element_handle())
 
     def fill(self, label, text):
         field = self.page.get_by_role("textbox", name=label).first
-        field.fill(text)
+        field.clear()
+        field.press_sequentially(text)  # as keys, which Jupyter could take for its shortcuts
         field.press("Enter")

@@ -18,10 +18,11 @@ def school():
 @pytest.fixture
 def attend(school, visit):
     def open_lesson(slug, opening):
-        student = visit(f"{school}/{slug}")
+        student = visit(f"{school}/{slug}", width=1280, height=720)  # a projector
         says(student, opening)
-        expect(student.page.locator("#loader")).to_be_hidden()
-        expect(student.page.locator(".tries")).to_be_in_viewport(ratio=1)
+        student.expect_drawn(student.page.get_by_role("main"))
+        expect(notice(student)).to_be_in_viewport(ratio=1)
+        expect(student.page.locator(".tries")).to_be_in_viewport()
         return student
 
     return open_lesson
@@ -58,6 +59,10 @@ def test_the_index_leads_to_the_map_and_the_map_to_a_lesson(school, visit):
     says(student, "With k up to 10, the elbow finds 4 clusters in pure noise")
     slide_to_end(student, 0)
     says(student, "With k up to 40, the elbow finds 7")
+    page.get_by_role("button", name="Toggle theme").click()
+    page.get_by_role("link", name="Next").click()
+    says(student, "The gap statistic answers")
+    expect(page.locator("html")).to_have_css("color-scheme", "dark")
 
 
 def test_dragged_centres_get_stuck_and_another_student_sees_nothing_of_it(attend):
@@ -132,6 +137,9 @@ def test_students_draw_their_own_points(attend):
     student.drag(student.card("Click or drag here"), (0.7, 0.2), (0.7, 0.5), (0.7, 0.8))
     says(student, r"Your [4-9]\d points.*“2 clusters”")
     expect(student.page.locator(".answers .chip")).to_have_count(11)
+    before = int(re.search(r"Your (\d+)", notice(student).inner_text())[1])
+    student.drag(student.card("Click or drag here"), (0.4, 0.3), (0.43, 0.3), (0.45, 0.3))
+    says(student, f"Your {before + 20} points")  # and not the stroke before it again
     press(student, "Clear")
     says(student, "Draw at least")
 

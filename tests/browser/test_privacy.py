@@ -58,7 +58,7 @@ def test_nothing_outlives_its_visitor(visit):
         visitor.open_tab("Take away")
         for name in DOWNLOADS:
             assert visitor.download(visitor.card("Files").get_by_role("button", name=name))
-        assert census(url, "objects").keys() >= {"Upload", "Source", "Analysis", "View", "Page"}
+        assert census(url, "objects").keys() >= {"Upload", "Source", "Analysis", "View", "Template"}
         assert f"{MARK} x" in census(url, "texts")["texts"]
         page.close()
 

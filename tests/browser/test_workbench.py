@@ -1,13 +1,16 @@
 """The whole job, from an upload to a report."""
 
 import io
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 from playwright.sync_api import expect
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
+from kdash.ui.dashboard import TABS
 from tests.support import b3
 
 MARKUP = "<img src=x onerror=console.error(1)>{b}$$x$$"
@@ -28,7 +31,7 @@ def test_from_an_upload_to_a_report(served, visit, tmp_path):
     visitor.open_tab("Compare")
     standings = visitor.card("At the k in focus")
     for name in ("PAM (k-medoids)", "Self-organising map"):
-        page.get_by_role("button", name=name, exact=True).press("Delete")
+        page.get_by_role("button", name=f"Remove {name}").click()
         expect(standings.get_by_text(name)).to_have_count(0)
     expect(standings.get_by_role("row")).to_have_count(1 + 4)
     visitor.settle()
@@ -38,7 +41,7 @@ def test_from_an_upload_to_a_report(served, visit, tmp_path):
     standings.get_by_role("button", name=f"Pin {MARKUP}").click()
     expect(page.get_by_text("Adjusted Rand 1.00")).to_be_visible()
     standings.get_by_role("button", name="Show Ward").click()
-    expect(page.get_by_role("combobox", name="Algorithm", exact=True)).to_have_text("Ward")
+    expect(page.get_by_role("combobox", name="Algorithm", exact=True)).to_have_value("Ward")
     visitor.settle()
 
     visitor.open_tab("Overview")
@@ -96,5 +99,39 @@ def test_the_evidence_answers_clicks(served, visit):
     visitor.open_tab("Mixtures")
     visitor.choose("Covariance form", "Diagonal")
     expect(visitor.card("Components")).to_contain_text("Diagonal covariance at k = 5")
-    picture = visitor.download(visitor.card("Components").get_by_role("button", name="PNG"))
-    assert picture.startswith(b"\x89PNG") and len(picture) > 20_000
+
+
+def ink(image):
+    """How dark a picture is, region by region."""
+    grey = image.convert("L").resize((48, 24), Image.Resampling.BOX)
+    return 255 - np.asarray(grey, dtype=float).ravel()
+
+
+def test_every_figure_is_saved_as_it_is_on_screen(served, visit):
+    visitor = visit(served + QUICK + "&criteria=silhouette,mojena&k=3", height=2400)
+    page, titles = visitor.page, set()
+    for tab in TABS:
+        visitor.open_tab(tab)
+        visitor.settle()
+        for card in page.locator("section:visible:not(.covered):has(.bk-Figure)").all():
+            titles.add(title := card.get_attribute("aria-label"))
+            visitor.expect_drawn(card)
+            png, svg = (
+                visitor.download(card.get_by_text(kind, exact=True)) for kind in ("PNG", "SVG")
+            )
+            boxes = pd.DataFrame([each.bounding_box() for each in card.locator(".bk-Figure").all()])
+            x, y = boxes.x.min(), boxes.y.min()
+            size = {
+                "width": (boxes.x + boxes.width).max() - x,
+                "height": (boxes.y + boxes.height).max() - y,
+            }
+            screen = Image.open(
+                io.BytesIO(
+                    page.screenshot(
+                        clip={side: float(at) for side, at in {"x": x, "y": y, **size}.items()}
+                    )
+                )
+            )
+            assert np.corrcoef(ink(screen), ink(Image.open(io.BytesIO(png))))[0, 1] > 0.9, title
+            assert len(ElementTree.fromstring(svg).findall(".//{*}path")) > 5, title
+    assert len(titles) >= 20 and "Criteria by covariance form" in titles

@@ -13,7 +13,8 @@ import kdash
 from kdash.core.algorithm import ALGORITHMS
 from kdash.core.registry import CRITERIA
 from kdash.lessons import LESSONS, PAGES, Approaches, KMeansSteps, Stability
-from kdash.ui.jobs import Host
+from kdash.ui.components.forms import Form
+from kdash.ui.host import Host
 
 ROOT = Path(__file__).parents[2]
 # The others run the verdict, too slow to repeat at every end of every control.
@@ -37,36 +38,37 @@ def test_every_end_of_every_control_can_be_drawn_and_described(kind):
     assert [notice for notice in notices if re.search(r"\b(nan|inf|None\b(?! of))", notice)] == []
 
 
+def player(lesson):
+    """The first button's label, and whether Step is disabled."""
+    play, step = [each for each in lesson.toolbar.fields if each.kind == "button"][:2]
+    return play.label, step.disabled
+
+
 def test_playing_runs_to_the_end_and_a_new_setting_starts_again(monkeypatch):
     monkeypatch.setattr(KMeansSteps, "pause", 0)
     lesson = KMeansSteps()
-    play, step = lesson.player()
-    play.clicks += 1
+    lesson.toolbar.use("Play")
     lesson.jobs.wait()
-    assert (lesson.scene.finished, play.label, step.disabled) == (True, "Play again", True)
+    assert lesson.scene.finished and player(lesson) == ("Play again", True)
     lesson.k = 5
     assert "The 5 centres are placed" in lesson.notice
-    assert (lesson.step, play.label, step.disabled) == (0, "Play", False)
+    assert lesson.step == 0 and player(lesson) == ("Play", False)
 
 
 def test_pause_stops_the_playing():
     lesson = Stability()
-    play = lesson.player()[0]
-    play.clicks += 1
-    assert (lesson.scene.finished, play.label) == (False, "Pause")
-    play.clicks += 1
+    lesson.toolbar.use("Play")
+    assert (lesson.scene.finished, player(lesson)[0]) == (False, "Pause")
+    lesson.toolbar.use("Pause")
     lesson.jobs.wait()
-    assert (lesson.step, play.label) == (1, "Play")
+    assert (lesson.step, player(lesson)[0]) == (1, "Play")
 
 
 def test_playing_stops_once_the_window_is_closed(monkeypatch):
     monkeypatch.setattr(Stability, "pause", 0)
     lesson = Stability()
-    session = SimpleNamespace(connection_count=1)
-    document = SimpleNamespace(session_context=SimpleNamespace(session=session))
-    lesson.host = Host(document)
-    lesson.param.watch(lambda event: setattr(session, "connection_count", event.new < 3), "step")
-    lesson.player()[0].clicks += 1
+    monkeypatch.setattr(Host, "watched", property(lambda host: lesson.step < 3))
+    lesson.toolbar.use("Play")
     lesson.jobs.wait()
     assert lesson.step == 3
 
@@ -82,7 +84,9 @@ def test_showing_a_lesson_listens_on_loopback_and_keeps_its_settings(monkeypatch
     monkeypatch.setattr("kdash.ui.server._listen", lambda pages, **server: (pages, server))
     pages, server = KMeansSteps(k=7).show()
     assert server["address"] == "127.0.0.1"
-    assert [each.value for each in pages["/"]().select() if hasattr(each, "end")] == [7]
+    assert [
+        each.value for each in pages["/"]().select(Form)[0].fields if each.kind == "slider"
+    ] == [7]
 
 
 def test_the_map_explains_every_method_and_links_it_to_a_lesson():

@@ -241,3 +241,17 @@ def test_a_gap_that_rises_to_the_end_is_not_said_to_stop():
     shown = scene(gap, "strip", "uniform", "firstmax", 0)
     assert (np.diff(shown.curve.value) > 0).all()
     assert "stops rising" not in shown.notice and "rises all the way to k = 10" in shown.notice
+
+
+def test_a_drawings_answers_are_counted_as_the_board_shows_them():
+    points = breaking.sprayed(BLANK, np.array([(2, 2), (14, 2), (14, 9), (2, 9)]))
+    drawn = scene(breaking, "own", 0, False, points)
+    columns = re.findall(r"<h4>k = ", breaking._answers_by_k(drawn))
+    assert f"get {len(columns)} distinct answers" in drawn.notice
+
+
+@pytest.mark.parametrize("shape", ["rings", "moons"])
+@pytest.mark.parametrize("k", range(2, 7))
+def test_the_tournaments_curves_have_points_enough_to_be_followed(shape, k):
+    X, truth = make_clusters(tournament.rows_of(shape, k), k, shape=shape, overlap=0, seed=k)
+    assert adjusted_rand_score(truth, fcluster(linkage(X, "single"), k, "maxclust")) > 0.95

@@ -1,5 +1,7 @@
 """Opening tabs without a browser."""
 
+import json
+
 from kdash.ui.dashboard import TABS
 from kdash.ui.state import State
 
@@ -22,22 +24,22 @@ def opened(state, title, shown=True):
 
 def cards(view):
     """The cards of a view and its parts, by title."""
-    found = {view.card.title: view.card} if hasattr(view, "card") else {}
-    for part in view._parts:
-        found |= cards(part)
-    return found
+    return {each.card.title: each.card for each in view.views if hasattr(each, "card")}
 
 
 def texts(sheet):
-    return [[cell.text for cell in row] for row in sheet.cells]
+    return [[cell.label for cell in row] for row in sheet.cells]
 
 
-def press(sheet, label, *typed):
-    """Use the button or field of this label, as the browser would."""
-    (place,) = (
-        (r, c)
-        for r, row in enumerate(sheet.cells)
-        for c, cell in enumerate(row)
-        if cell.label == label
-    )
-    sheet._handle_msg([*place, *typed])
+def field(form, key):
+    (found,) = (each for each in form.fields if each.key == key)
+    return found
+
+
+def page(card):
+    return json.loads(card.pages).get(str(card.k), {})
+
+
+def message(card):
+    """What a card shows in place of its figures, at the k in focus."""
+    return card.message or page(card).get("message", "")

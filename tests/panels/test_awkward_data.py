@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from kdash.ui.dashboard import TABS
-from tests.panels.opening import cards, opened, settled
+from tests.panels.opening import cards, message, opened, settled
 from tests.support import b3, blobs
 
 rng = np.random.default_rng(0)
@@ -60,7 +60,7 @@ def test_every_card_draws_or_gives_a_reason(case):
     messages = {}
     for title in TABS:
         tab = opened(state, title)
-        messages |= {name: card.message for name, card in cards(tab).items() if card.message}
+        messages |= {name: text for name, card in cards(tab).items() if (text := message(card))}
         assert not any(card.busy for card in cards(tab).values())
         tab.close()
     assert [m for m in messages.values() if "failed" in m.lower() or "Computing" in m] == []

@@ -7,16 +7,21 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 import pytest
+from bokeh.models import Scatter
 
 from kdash import plots
 from kdash.algorithms.valley.membership import confidence_in
 from kdash.data import Upload
 from kdash.engine.cache import SHARED
 from kdash.export.archive import from_bytes
+from kdash.plots.theme import cluster_colour
+from kdash.result import Result
 from kdash.ui.dashboard import TABS
 from kdash.ui.explorer import _VIEWS
+from kdash.ui.header import FocusView
 from kdash.ui.panels.overview import FIGURES
-from tests.panels.opening import cards, opened, press, settled, texts
+from kdash.ui.state import State
+from tests.panels.opening import cards, field, opened, settled, texts
 from tests.support import b3
 
 X, GROUPS = b3()
@@ -31,7 +36,7 @@ def as_upload(name, table):
 def comparing(state, *algorithms):
     tab = opened(state, "Compare", shown=False)
     tab.entrants.shown = True
-    tab.entrants.choice.value = list(algorithms)
+    tab.entrants.choose(list(algorithms))
     tab.shown = True
     state.jobs.wait()
     return tab
@@ -41,7 +46,8 @@ def downloaded(state, label):
     """The name and content of the file that a button of Take away hands over."""
     files, handed = opened(state, "Take away").files, []
     files.saver.hand_over = lambda *file: handed.append(file)
-    files.buttons[label].clicks += 1
+    for offer in files.offers:
+        offer.use(label)
     state.jobs.wait()
     return handed[0]
 
@@ -60,16 +66,95 @@ def test_uploaded_labels_are_matched_by_id_and_leave_the_verdict_alone():
 
     tab.entrants.enter(as_upload("short.csv", labels[["fine"]][:100]))
     state.jobs.wait()
-    assert "100 values" in tab.entrants.problem.object and len(tab.entrants.chosen) == 3
+    assert "100 values" in tab.entrants.problem and len(tab.entrants.chosen) == 3
     state.load(TABLE[::-1])
     state.jobs.wait()
     assert [each.name for each in tab.entrants.chosen] == ["kmeans"]
 
 
+def test_labels_from_files_of_like_names_stand_side_by_side():
+    state = settled(TABLE)
+    tab = comparing(state, "kmeans")
+    for name in ("segmentation of March, first.csv", *["segmentation of March, second.csv"] * 2):
+        tab.entrants.enter(as_upload(name, pd.DataFrame({"segment": GROUPS})))
+    state.jobs.wait()
+    legend = tab.race.content[0].object.legend[0]
+    assert len({item.label.value for item in legend.items}) == len(tab.entrants.chosen) == 4
+
+
+def test_a_changed_rule_keeps_k_and_is_the_one_explained():
+    state = settled(X, criteria="gap")
+    state.k = 2
+    view = opened(state, "Evidence").criterion
+    view.options["gap"].form.use("Gap rule", "Highest peak")
+    state.jobs.wait()
+    explanation = view.content[0][1].object
+    assert (state.result.spec["gap_rule"], state.k) == ("globalmax", 2)
+    assert "The k with the highest gap" in explanation and "s(k+1)" not in explanation
+
+
+def test_the_mixtures_rows_have_the_colours_of_the_legend():
+    state = settled(X)
+    state.param.update(k=4, algorithm="single")
+    state.wait()
+    plot = opened(state, "Mixtures").ellipses.content[0][0].object
+    dots = [r for r in plot.renderers if isinstance(r.glyph, Scatter)]
+    drawn = {r.glyph.fill_color: len(r.data_source.data["x"]) for r in dots}
+    assert drawn == {cluster_colour(c): size for c, size in enumerate(np.bincount(state.labels))}
+
+
+def test_a_card_whose_drawing_fails_says_so(monkeypatch):
+    monkeypatch.setattr("kdash.ui.panels.evidence.draw_flow", lambda *given: 1 / 0)
+    state = settled(X)
+    card = opened(state, "Across k").card
+    assert "ZeroDivisionError" in card.message
+    assert not card.busy and state.jobs.progress is None
+
+
+def test_names_are_saved_with_the_result_and_shown_when_it_is_opened():
+    state = settled(TABLE)
+    state.rename(1, "North")
+    loaded = Result(from_bytes(downloaded(state, "Save result")[1], "it"))
+    assert loaded.names == {1: "North"}
+    assert State(loaded).partition.name(1) == "North"
+
+
+def test_rows_without_a_cluster_can_be_selected_and_found():
+    holes = TABLE.mask(np.outer(np.isin(np.arange(150), [40, 90]), [False, True, True]))
+    state = settled(holes)
+    rows, focus = opened(state, "Rows"), FocusView(state)
+    focus.shown = True
+    focus.legend.use("cluster -1")
+    state.jobs.wait()
+    assert texts(rows.sheet)[1:] == [[f"{i}", "No cluster", f"r{i}", "", ""] for i in (40, 90)]
+
+
+def test_rows_are_sorted_and_paged_and_another_table_starts_unsorted():
+    state = settled(TABLE.assign(note=[1, "a", None] * 50))
+    rows = opened(state, "Rows")
+    for heading in ("column 5", "column 4", "column 4"):
+        rows.sheet.use(heading)
+        state.jobs.wait()
+    rows.card.use("Next page")
+    assert [row[2] for row in texts(rows.sheet)[1:]] == list(TABLE.nlargest(30, "y")["id"][15:])
+    state.load(X[:, :1])
+    state.jobs.wait()
+    assert [row[0] for row in texts(rows.sheet)[1:4]] == ["0", "1", "2"]
+
+
+def test_a_refused_role_goes_back():
+    state = settled(TABLE[["x"]])
+    roles = opened(state, "Data").roles
+    roles.use("Role of x", "Ignored")
+    assert field(roles, "Role of x").value == "ignored"
+    state.jobs.wait()
+    assert state.problem and field(roles, "Role of x").value == "feature"
+
+
 def test_a_pinned_result_stays_as_it_was_while_the_settings_change():
     state = settled(TABLE, scale="zscore")
     tab = comparing(state, "ward")
-    press(tab.standings.sheet, "Pin Ward")
+    tab.standings.sheet.use("Pin Ward")
     state.change(scale="none", columns=["y"])
     state.jobs.wait()
     facts = {row[0]: row[1:] for row in texts(tab.pinned.sheet)}
@@ -85,7 +170,7 @@ def test_a_click_on_the_map_opens_that_curve_with_its_options():
     tab.criterion.open_line(picks, SimpleNamespace(y=picks.lines[-1].place))
     state.jobs.wait()
     assert tab.criterion.criterion == "mojena"
-    tab.criterion.options["mojena"].widgets["mojena_constant"].value = "10"
+    tab.criterion.options["mojena"].form.use("Mojena's constant", "10")
     state.jobs.wait()
     assert state.result.known_score("mojena").pick.k != 3
 
@@ -106,10 +191,10 @@ def test_adopting_a_mixture_shows_the_clusters_that_were_drawn():
 @pytest.mark.parametrize("label, read", [("CSV", pd.read_csv), ("Excel", pd.read_excel)])
 def test_the_download_is_what_is_on_screen(label, read):
     state = settled(as_upload("my <rows>.csv", TABLE))
-    press(comparing(state, "average").standings.sheet, "Show Average linkage")
+    comparing(state, "average").standings.sheet.use("Show Average linkage")
     state.k = 4
     state.jobs.wait()
-    press(opened(state, "Profiles").clusters.sheet, "Name of cluster 1", "North")
+    opened(state, "Profiles").clusters.sheet.use("Name of cluster 1", "North")
     name, content = downloaded(state, f"Download {label}")
     table = read(io.BytesIO(content), **({"engine": "calamine"} if label == "Excel" else {}))
     assert name.startswith("my-rows-clusters.")
@@ -127,22 +212,26 @@ def test_a_download_is_the_upload_with_new_columns_and_says_what_it_guarded():
     state = settled(Upload("mine.txt", "\n".join(lines).encode()))
     files, handed = opened(state, "Take away").files, []
     files.saver.hand_over = lambda *file: handed.extend(file)
-    files.buttons["Download CSV"].clicks += 1
+    files.offers[0].use("Download CSV")
     state.jobs.wait()
     name, content = handed
     assert name == "mine-clusters.tsv"
     own = [line.rsplit("\t", 2)[0] for line in content.decode().splitlines()]
     assert own == [line.replace("=", "'=") for line in lines]
-    assert "apostrophe into 1 cell" in files._message.object
+    assert "apostrophe into 1 cell" in files.status.content
 
 
 def test_nothing_can_be_downloaded_while_the_screen_is_catching_up():
     state = settled(X)
-    buttons = opened(state, "Take away").files.buttons.values()
+    offers = opened(state, "Take away").files.offers
+
+    def disabled():
+        return [each.disabled for offer in offers for each in offer.fields if each.kind == "button"]
+
     state.algorithm = "pam"
-    assert all(button.disabled for button in buttons)
+    assert disabled() == [True] * 4
     state.jobs.wait()
-    assert not any(button.disabled for button in buttons)
+    assert disabled() == [False] * 4
 
 
 def test_no_tab_puts_an_upload_in_the_shared_cache(monkeypatch):

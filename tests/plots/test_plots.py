@@ -55,7 +55,7 @@ def test_thirty_clusters_have_thirty_colours_packed_or_not():
     assert len(set(packed)) == 31
 
 
-@given(st.text("<>&\"'*_[]()$\\{}`!: amaterial/"))
+@given(st.text("<>&\"'*_[]()$\\{}`!: a"))
 def test_escaped_text_has_no_markup_and_reads_the_same(text):
     escaped = escape(text)
     assert not set(escaped) & set("<>\"'*_[]$\\`")

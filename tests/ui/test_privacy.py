@@ -64,10 +64,11 @@ def test_no_tab_and_no_download_lets_an_upload_out(state, leaks, caplog):
     take_away = {title: opened(state, kind) for title, kind in TABS.items()}["Take away"]
     files = []
     take_away.files.saver.hand_over = lambda name, content: files.append(name)
-    for button in take_away.files.buttons.values():
-        button.param.trigger("clicks")
+    for offer in take_away.files.offers:
+        for button in [each for each in offer.fields if each.kind == "button"]:
+            button.use()
     state.jobs.wait()
-    assert len(files) == len(take_away.files.buttons)
+    assert len(files) == 4
     assert not leaks and not caplog.records
 
 
@@ -102,7 +103,7 @@ def test_an_upload_stays_private_while_an_example_loads_and_while_it_is_pinned(s
 def test_labels_uploaded_for_a_public_table_are_private(state, leaks):
     compare = opened(state, TABS["Compare"])
     leaks.clear()
-    compare.entrants.choice.value = []
+    compare.entrants.choose([])
     compare.race.algorithms = compare.entrants.param.chosen
     compare.entrants.enter(Upload("old.csv", b"old\n" + b"a\nb\n" * 25))
     state.jobs.wait()

@@ -46,11 +46,24 @@ def test_another_algorithm_is_fitted_on_demand_and_numbered_alike(state):
 def test_a_name_stays_with_its_rows(state):
     state.rename(1, "north")
     state.k = 1
-    assert state.names == {}
+    assert state.partition.names == {}
     state.k = 3
     assert state.partition.name(1) == "north"
     state.rename(1, "")
     assert state.partition.name(1) == "Cluster 1"
+
+
+def test_names_outlast_a_look_at_an_example_but_reach_no_other_table(state):
+    state.rename(1, "north")
+    for step, names in [
+        (lambda: state.load(example="faithful"), {}),
+        (lambda: state.submit(state.own), {1: "north"}),
+        (lambda: state.change(scale="range"), {1: "north"}),
+        (lambda: state.load(b3()[0]), {}),
+    ]:
+        step()
+        state.wait()
+        assert state.partition.names == names
 
 
 def test_a_failed_load_loses_nothing(state):

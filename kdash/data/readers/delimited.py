@@ -39,12 +39,7 @@ _BLOCK_LINES, _BLOCK_BYTES = 20_000, 2**23  # one odd line has its whole block r
 
 def read_delimited(name: str, content: bytes, options: DataOptions) -> Source:
     count = _count_lines(name, content)
-    encoding = (
-        options.encoding
-        or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)[
-            "encoding"
-        ]
-    )
+    encoding = options.encoding or encoding_of(content)
     with suppress(UnicodeError):
         if encoding is not None:
             return _read_text(name, content, encoding, count, options)
@@ -52,6 +47,11 @@ def read_delimited(name: str, content: bytes, options: DataOptions) -> Source:
         f"{quoted(name)} is not a table that kdash can read. If it is text, save it as UTF-8 or "
         "set the option encoding."
     )
+
+
+def encoding_of(content: bytes) -> str | None:
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
+    return found["encoding"]
 
 
 def _read_text(

@@ -33,11 +33,11 @@ from kdash.data.limits import (
     too_large,
 )
 from kdash.data.options import DataOptions
-from kdash.data.readers.delimited import read_delimited
+from kdash.data.readers.delimited import encoding_of, read_delimited
 from kdash.data.readers.formats import check_compound, check_not_foreign, check_zipped
 from kdash.data.readers.frames import read_object
-from kdash.data.readers.source import Data, Source, Upload
-from kdash.data.readers.workbooks import read_workbook
+from kdash.data.readers.source import Data, Glimpse, Source, Upload
+from kdash.data.readers.workbooks import read_apart, read_workbook
 from kdash.errors import DataError
 
 _PACKED: dict[bytes, Any] = {
@@ -49,6 +49,7 @@ _ZIP, _OLD_EXCEL, _NPY, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x93NUM
 _PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 # What repeats may add to the size that is stored: this much, and a short word for each cell.
 _REPEATED_BYTES, _WORD_BYTES = 2**28, 32
+_GLIMPSED_LINES, _GLIMPSED_BYTES = 6, 2**16
 
 
 def read(data: Data, options: DataOptions | None = None) -> Source:
@@ -66,6 +67,22 @@ def read(data: Data, options: DataOptions | None = None) -> Source:
     if isinstance(data, IOBase):
         return _read_open_file(data, options)
     return read_object("data", data, options.decimal)
+
+
+def glimpse(upload: Upload, options: DataOptions) -> Glimpse:
+    """How a file starts, even if it cannot be read as a table. It raises as `read` may."""
+    name, content = upload.name, _inner(upload.name, upload.content)
+    if content.startswith((_ZIP, _OLD_EXCEL)):
+        size = _unpacked_size(_archive(name, content)) if content.startswith(_ZIP) else len(content)
+        sheets, sheet, rows = read_apart(name, (content, options.sheet), size)
+        lines = ["\t".join(map(str, cells)) for _, cells in rows[:_GLIMPSED_LINES]]
+        return Glimpse(("sheet", "header", "decimal"), lines, tuple(sheets), sheet)
+    if content.startswith((_NPY, _PARQUET, *_PICKLES)) or not content.strip():
+        return Glimpse()
+    check_not_foreign(name, content)
+    start = content[:_GLIMPSED_BYTES]
+    text = start.decode(options.encoding or encoding_of(start) or "utf-8", "replace")
+    return Glimpse(("encoding", "header", "decimal"), text.splitlines()[:_GLIMPSED_LINES])
 
 
 def _read_open_file(file: Any, options: DataOptions) -> Source:

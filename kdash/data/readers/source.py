@@ -21,6 +21,16 @@ class Upload:
 
 
 @dataclass(frozen=True)
+class Glimpse:
+    """The first lines of a file, and the options that bear on reading it."""
+
+    options: tuple[str, ...] = ()
+    lines: list[str] = field(default_factory=list)
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
 class Dialect:
     """How a text file is written."""
 

@@ -35,7 +35,7 @@ _ADVICE = "Is there a stray cell far from the data? Copy the table to a new file
 
 
 def read_workbook(name: str, content: bytes, unpacked_size: int, options: DataOptions) -> Source:
-    sheets, sheet, lines = _read_apart(name, (content, options.sheet), unpacked_size)
+    sheets, sheet, lines = read_apart(name, (content, options.sheet), unpacked_size)
     if not sheets:
         raise DataError("The workbook has no worksheet.")
     if sheet is None:
@@ -52,7 +52,8 @@ def read_workbook(name: str, content: bytes, unpacked_size: int, options: DataOp
     return replace(source, sheets=tuple(sheets), sheet=sheet)
 
 
-def _read_apart(name: str, request: Any, unpacked_size: int) -> Any:
+def read_apart(name: str, request: Any, unpacked_size: int) -> Any:
+    """What `sheet_reader.read_sheet` gives for the arguments in `request`."""
     limit = workbook_memory(unpacked_size)
     # -P keeps this folder, whose numbers.py would hide Python's, off the path.
     command = [sys.executable, "-P", str(_READER)]

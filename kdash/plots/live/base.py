@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from bokeh import models
 from bokeh.events import SelectionGeometry
-from bokeh.models import GlyphRenderer, Plot
+from bokeh.model import Model
+from bokeh.models import GlyphRenderer, LayoutDOM, Plot
 from bokeh.plotting import figure
 
 from kdash.plots import theme
@@ -17,12 +18,22 @@ DIMMED = 0.14  # the opacity of what is not selected
 NO_ROWS: np.ndarray = np.empty(0, dtype=np.intp)
 OnRows = Callable[[np.ndarray], None]
 OnK = Callable[[int], None]
+Changes = dict[Model, dict[str, Any]]  # new columns for a source, and properties for other models
+
+
+def apply(changes: Changes) -> None:
+    for model, values in changes.items():
+        if isinstance(model, models.ColumnDataSource):
+            model.data = {**model.data, **values}
+        else:
+            model.update(**values)
 
 
 def polish(plot: Plot) -> None:
     """Quiet axes and grids. Inside the dashboard, its theme then sets their colours."""
     plot.toolbar.update(logo=None, autohide=True)
-    plot.outline_line_color = None
+    # With WebGL, a figure that replaces another can stay blank.
+    plot.update(outline_line_color=None, output_backend="canvas")
     for axis in plot.axis:
         axis.update(
             axis_line_color=theme.MUTED,
@@ -53,6 +64,20 @@ def canvas(height: int = HEIGHT, cursor: str = "default", **options: object) -> 
         axis.update(major_label_text_font_size="10.5px", axis_label_text_font_size="11.5px")
         axis.ticker.desired_num_ticks = 4
     return plot
+
+
+def plots_of(drawn: LayoutDOM) -> list[Plot]:
+    """A `figure` is a plot, or a row or column of them."""
+    return [drawn] if isinstance(drawn, Plot) else list(drawn.children)
+
+
+def lighten(drawn: LayoutDOM) -> LayoutDOM:
+    """Without Bokeh's faded copies of each glyph, which are never shown and slow to send."""
+    for plot in plots_of(drawn):
+        for renderer in plot.renderers:
+            if isinstance(renderer, GlyphRenderer):
+                renderer.update(nonselection_glyph=None, selection_glyph=None, muted_glyph=None)
+    return drawn
 
 
 def lift(*renderers: GlyphRenderer) -> None:
@@ -110,20 +135,20 @@ class Strip:
 
     def __init__(self, plot: Plot) -> None:
         self._source = source("left", "right", "bottom", "top", "colour")
-        self._band = (0.0, 0.0)
         plot.quad(fill_color="colour", line_color=None, source=self._source)
 
-    def place(self, bottom: float, top: float) -> None:
-        self._band = bottom, top
-
-    def show(self, order: np.ndarray, labels: np.ndarray, selection: np.ndarray) -> None:
+    def showing(
+        self, order: np.ndarray, labels: np.ndarray, selection: np.ndarray, *band: float
+    ) -> Changes:
+        """`band` is its bottom and its top."""
         colours = theme.cluster_colours(labels, opacities(len(labels), selection))
         stretches = runs(colours[order])
-        bottom, top = (np.full(len(stretches["value"]), edge) for edge in self._band)
-        self._source.data = {
+        bottom, top = (np.full(len(stretches["value"]), edge) for edge in band)
+        columns = {
             "left": stretches["start"].astype(np.int32),
             "right": stretches["stop"].astype(np.int32),
             "bottom": bottom,
             "top": top,
             "colour": stretches["value"],
         }
+        return {self._source: columns}

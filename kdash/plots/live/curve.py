@@ -7,10 +7,11 @@ from bokeh.models import GlyphRenderer, Plot
 
 from kdash.diagnostics.criteria import MARGIN, Trace
 from kdash.plots import theme
-from kdash.plots.live.base import HEIGHT, OnK, canvas, lift, short_numbers, source
+from kdash.plots.live.base import HEIGHT, Changes, OnK, canvas, lift, short_numbers, source
 from kdash.plots.shapes import whole_ticks
 
 _MARGIN_HEIGHT = 104
+CLICKS = ("tap", "doubletap")  # Bokeh calls any quick second click double, however far away
 
 
 class CurveFigure:
@@ -56,18 +57,19 @@ class CurveFigure:
         self._ticker.ticks = whole_ticks(trace.k)
         self._plot.yaxis.axis_label = trace.axis
 
-    def focus(self, k: int) -> None:
-        self._focus.data = {"low": [k - 0.45], "high": [k + 0.45]}
+    def focusing(self, k: int) -> Changes:
+        return {self._focus: {"low": [k - 0.45], "high": [k + 0.45]}}
 
     def _over_k(self, height: int) -> Plot:
         cursor = "pointer" if self._on_k else "default"
         plot = canvas(height, cursor, x_range=self._range, x_axis_label="Number of clusters, k")
         plot.xaxis.ticker = self._ticker
         plot.xgrid.visible = False
-        band = {"fill_color": theme.FOCUS, "fill_alpha": 0.16, "line_color": None}
+        band = {"fill_color": theme.FOCUS, "fill_alpha": theme.BAND, "line_color": None}
         lift(plot.vstrip("low", "high", **band, source=self._focus))
         if (on_k := self._on_k) is not None:
-            plot.on_event("tap", lambda event: on_k(round(event.x)))
+            for click in CLICKS:
+                plot.on_event(click, lambda event: on_k(round(event.x)))
         return plot
 
     def _margin_plot(self) -> Plot:

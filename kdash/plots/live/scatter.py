@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from bokeh import models
+from bokeh.transform import transform
 
 from kdash.core.records import NOISE
 from kdash.core.text import escape, shorten
 from kdash.diagnostics.projections import Histogram, Points
 from kdash.plots import theme
 from kdash.plots.live import base
-from kdash.plots.live.base import OnRows
+from kdash.plots.live.base import Changes, OnRows
 
 
 class ScatterFigure:
@@ -22,7 +23,16 @@ class ScatterFigure:
         self._tags = base.source("x", "y", "text", "colour")
         self.figure = plot = base.canvas(height, toolbar_location="right")
         plot.toolbar.autohide = False
-        look = {"color": "colour", "marker": "marker", "size": "size", "line_width": "stroke"}
+        # Names of markers would be most of what is sent.
+        named = models.CustomJSTransform(
+            args={"names": theme.MARKERS}, v_func="return Array.from(xs, (code) => names[code])"
+        )
+        look = {
+            "color": "colour",
+            "marker": transform("marker", named),
+            "size": "size",
+            "line_width": "stroke",
+        }
         dots = plot.scatter("x", "y", **look, source=self._dots)
         plot.x_range.renderers = plot.y_range.renderers = [dots]
         plot.text(
@@ -58,38 +68,36 @@ class ScatterFigure:
             "row": points.drawn if row_names is None else [shorten(n, 60) for n in row_names],
             "colour": theme.cluster_colours(np.full(count, NOISE)),
             "cluster": np.zeros(count, dtype=np.int16),
-            "marker": ["circle"] * count,
+            "marker": np.zeros(count, dtype=np.uint8),
             "size": np.full(count, theme.point_size(count), dtype=np.float32),
             "stroke": np.zeros(count, dtype=np.uint8),
         }
         for axis, name in zip(self.figure.axis, points.axes, strict=True):
             axis.axis_label = escape(shorten(name, 36), html=False)
 
-    def colour(
+    def colouring(
         self,
         labels: np.ndarray,
         selection: np.ndarray = base.NO_ROWS,
         names: Mapping[int, str] = {},
-    ) -> None:
+    ) -> Changes:
         drawn = labels[self.points.drawn]
         opacity = base.opacities(len(labels), selection, full=0.8)[self.points.drawn]
-        columns: dict[str, object] = {
+        dots = {
             "colour": theme.cluster_colours(drawn, opacity),
             "cluster": drawn.astype("i2"),
+            "marker": theme.marker_codes(drawn),
+            "stroke": (drawn == NOISE).astype(np.uint8),
         }
-        shapes = {cluster: theme.cluster_marker(cluster) for cluster in np.unique(drawn)}
-        markers = [shapes[cluster] for cluster in drawn.tolist()]
-        if markers != self._dots.data["marker"]:
-            columns.update(marker=markers, stroke=(drawn == NOISE).astype(np.uint8))
-        self._dots.data.update(columns)
         clusters, places = anchors(self.points, labels)
         shown = slice(None) if len(clusters) > 1 else slice(0)
-        self._tags.data = {
+        tags = {
             "x": places[shown, 0],
             "y": places[shown, 1],
             "text": [shorten(names.get(cluster, cluster), 18) for cluster in clusters[shown]],
             "colour": theme.cluster_colours(clusters[shown]),
         }
+        return {self._dots: dots, self._tags: tags}
 
 
 class HistogramFigure:
@@ -107,12 +115,12 @@ class HistogramFigure:
         self.bins = bins
         self.figure.xaxis.axis_label = escape(shorten(bins.axis, 48), html=False)
 
-    def colour(self, labels: np.ndarray, selection: np.ndarray = base.NO_ROWS) -> None:
+    def colouring(self, labels: np.ndarray, selection: np.ndarray = base.NO_ROWS) -> Changes:
         layers = [self.bins.bars(labels), self.bins.bars(labels, selection)]
         for layer, opacity in zip(layers, (base.DIMMED if len(selection) else 1, 1), strict=True):
             layer["colour"] = theme.cluster_colours(layer.pop("cluster"), opacity)
-        self._bars.data = {key: np.append(layers[0][key], layers[1][key]) for key in layers[0]}
-        self._boundaries.data = {"x": self.bins.boundaries(labels)}
+        bars = {key: np.append(layers[0][key], layers[1][key]) for key in layers[0]}
+        return {self._bars: bars, self._boundaries: {"x": self.bins.boundaries(labels)}}
 
 
 def inside(points: Points, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:

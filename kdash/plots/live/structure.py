@@ -3,7 +3,6 @@
 import numpy as np
 from bokeh import models
 from bokeh.core.properties import value
-from bokeh.events import PanEnd
 from bokeh.layouts import row
 
 from kdash.core.records import Curve
@@ -11,7 +10,7 @@ from kdash.diagnostics.clusters import Heatmap
 from kdash.evidence.consensus import CDF_GRID
 from kdash.plots import theme
 from kdash.plots.live import base
-from kdash.plots.live.base import OnK, OnRows, Strip
+from kdash.plots.live.base import Changes, OnK, OnRows, Strip
 from kdash.plots.shapes import Blades, Tree, evenly
 
 _MAX_MARKED = 600
@@ -20,6 +19,8 @@ _HEIGHTS_SHOWN = 10
 
 class SilhouetteFigure:
     """Dragging selects a stretch of rows, and a click clears the selection."""
+
+    blades: Blades  # those on screen, for a drag to select from
 
     def __init__(self, on_select: OnRows | None = None, height: int = base.HEIGHT) -> None:
         self._shapes = base.source("xs", "ys", "colour")
@@ -43,26 +44,27 @@ class SilhouetteFigure:
         base.lift(*plot.renderers)
         base.select_stretch(plot, "y", lambda low, high: self.blades.between(low, high), on_select)
 
-    def show(
+    def showing(
         self, blades: Blades, labels: np.ndarray, selection: np.ndarray = base.NO_ROWS
-    ) -> None:
-        self.blades = blades
+    ) -> Changes:
         clusters = np.arange(len(blades.xs))
         colours = theme.cluster_colours(clusters, base.DIMMED if len(selection) else 1.0)
-        self._shapes.data = {"xs": blades.xs, "ys": blades.ys, "colour": colours}
         marked = selection[np.argsort(blades.places[selection])]
         marked = marked[evenly(len(marked), _MAX_MARKED)]
-        self._marked.data = {
-            "width": blades.widths[marked],
-            "y": blades.places[marked] + 0.5,
-            "colour": theme.cluster_colours(labels[marked]),
-        }
-        self._numbers.data = {"y": blades.middles, "text": list(map(str, clusters))}
-        self._mean.data = {"x": [blades.mean]}
-        # The axis moves only when it must, so that one k can be compared with the next.
-        self.figure.x_range.start = min(-1, np.floor(4 * np.nanmin(blades.widths))) / 4
         end = round(float(blades.ys[-1][-1]), 1)
-        self.figure.y_range.update(start=1.02 * end, end=-0.02 * end)
+        return {
+            self._shapes: {"xs": blades.xs, "ys": blades.ys, "colour": colours},
+            self._marked: {
+                "width": blades.widths[marked],
+                "y": blades.places[marked] + 0.5,
+                "colour": theme.cluster_colours(labels[marked]),
+            },
+            self._numbers: {"y": blades.middles, "text": list(map(str, clusters))},
+            self._mean: {"x": [blades.mean]},
+            # The axis moves only when it must, so that one k can be compared with the next.
+            self.figure.x_range: {"start": min(-1, np.floor(4 * np.nanmin(blades.widths))) / 4},
+            self.figure.y_range: {"start": 1.02 * end, "end": -0.02 * end},
+        }
 
 
 class TreeFigure:
@@ -75,7 +77,6 @@ class TreeFigure:
         self._merges = base.source("k", "height")
         self._threshold = base.source("x", "y")
         self._cut = base.source("x", "y")
-        self._on_k = on_k
         cursor = "ns-resize" if on_k else "default"
         labels = {"x_axis_label": "Rows", "y_axis_label": "Merge height"}
         self._plot = plot = base.canvas(height, cursor, x_range=(0, 1), y_range=(0, 1), **labels)
@@ -99,7 +100,7 @@ class TreeFigure:
                 # The line follows the pointer in the browser; Python hears of it on release.
                 follow = "cut.data.y[0] = cb_obj.y; cut.change.emit()"
                 each.js_on_event("pan", models.CustomJS(args={"cut": self._cut}, code=follow))
-                each.on_event("panend", self._release)
+                each.on_event("panend", lambda event: on_k(self.tree.k_at(event.y)))
         grip = {"size": 11, "fill_color": "white", "line_color": theme.FOCUS, "line_width": 2}
         plot.scatter(**grip, source=self._cut, visible=on_k is not None)
         if on_select is not None:
@@ -117,28 +118,25 @@ class TreeFigure:
         self._threshold.data = {"x": [n], "y": [tree.threshold]}
         self._plot.x_range.update(start=-0.01 * n, end=1.01 * n)
         self._plot.y_range.update(start=-0.05 * tree.top, end=tree.top)
-        self._strip.place(-0.05 * tree.top, -0.012 * tree.top)
 
-    def cut(
+    def cutting(
         self, k: int, cut: np.ndarray, labels: np.ndarray, selection: np.ndarray = base.NO_ROWS
-    ) -> None:
-        """Colour the branches by the tree's own `cut` into k, and the strip by `labels`."""
-        chosen = np.isin(np.arange(len(cut)), selection)
-        opacity = np.where(self.tree.holds(chosen), 1.0, 0.25) if len(selection) else 1.0
-        colours = theme.cluster_colours(self.tree.clusters(cut, k), opacity)
-        self._branches.data.update(colour=colours)
-        self._strip.show(self.tree.order, labels, selection)
-        self._cut.data = {"x": [0.96 * len(cut)], "y": [self.tree.cut_height(k)]}
-
-    def _release(self, event: PanEnd) -> None:
-        assert self._on_k is not None
-        self._on_k(self.tree.k_at(event.y))
-        # Bokeh sends only changes, and the browser's line has moved even if k has not.
-        self._cut.patch({"y": [(0, self._cut.data["y"][0])]})
+    ) -> Changes:
+        """Colours the branches by the tree's own `cut` into k, and the strip by `labels`."""
+        tree, chosen = self.tree, np.isin(np.arange(len(cut)), selection)
+        opacity = np.where(tree.holds(chosen), 1.0, 0.25) if len(selection) else 1.0
+        band = -0.05 * tree.top, -0.012 * tree.top
+        return {
+            self._branches: {"colour": theme.cluster_colours(tree.clusters(cut, k), opacity)},
+            self._cut: {"x": [0.96 * len(cut)], "y": [tree.cut_height(k)]},
+            **self._strip.showing(tree.order, labels, selection, *band),
+        }
 
 
 class ConsensusFigure:
     """Dragging across the matrix selects a stretch of rows, and a click clears the selection."""
+
+    heatmap: Heatmap  # the one on screen, for a drag to select from
 
     def __init__(self, on_select: OnRows | None = None, height: int = base.HEIGHT) -> None:
         self._image = base.source("image", "n")
@@ -178,13 +176,14 @@ class ConsensusFigure:
         cdfs = pac.details["cdf"].astype(np.float32)
         self._cdfs.data = {"xs": [CDF_GRID.astype(np.float32)] * len(cdfs), "ys": list(cdfs)}
 
-    def show(self, k: int, heatmap: Heatmap) -> None:
-        self.heatmap, n = heatmap, len(heatmap.order)
-        self._image.data = {"image": [heatmap.image], "n": [n]}
-        self._focus.data = {"x": CDF_GRID, "y": self._pac.details["cdf"][self._pac.k == k][0]}
-        self._plot.x_range.end = n
-        self._plot.y_range.start = 1.05 * n
-        self._strip.place(1.05 * n, 1.015 * n)
-
-    def colour(self, labels: np.ndarray, selection: np.ndarray = base.NO_ROWS) -> None:
-        self._strip.show(self.heatmap.order, labels, selection)
+    def showing(
+        self, k: int, heatmap: Heatmap, labels: np.ndarray, selection: np.ndarray = base.NO_ROWS
+    ) -> Changes:
+        n = len(heatmap.order)
+        return {
+            self._image: {"image": [heatmap.image], "n": [n]},
+            self._focus: {"x": CDF_GRID, "y": self._pac.details["cdf"][self._pac.k == k][0]},
+            self._plot.x_range: {"end": n},
+            self._plot.y_range: {"start": 1.05 * n},
+            **self._strip.showing(heatmap.order, labels, selection, 1.05 * n, 1.015 * n),
+        }

@@ -1,27 +1,31 @@
 """The base of every card that computes something, and rows of such cards."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import partial
+from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
 import panel as pn
-import panel_material_ui as pmui
 from bokeh.events import Tap
-from bokeh.models import BoxAnnotation, Plot
+from bokeh.models import BoxAnnotation, CustomJS, Plot
 from panel.viewable import Viewable
 from param.parameterized import Event
 
 from kdash.core.records import T
-from kdash.core.text import escape, shorten
 from kdash.data.preparation.dataset import Dataset
 from kdash.engine.analysis import Analysis
 from kdash.engine.partition import Partition
 from kdash.engine.runner import Runner
 from kdash.plots import theme
-from kdash.ui.components.page import COMPACT, column, wrapping
-from kdash.ui.components.widgets import MAX_OPTIONS, Card
+from kdash.plots.live.base import lighten, plots_of
+from kdash.plots.live.curve import CLICKS
+from kdash.ui.components.base import Row, column, wrapping
+from kdash.ui.components.fields import menu
+from kdash.ui.components.forms import Card, Page
+from kdash.ui.controls import in_screen_words
 from kdash.ui.state import State
-from kdash.ui.view import Computed, View
+from kdash.ui.view import Computed, Pages, View
 
 OnTap = Callable[[Tap], None]
 _SHARING = {"flex": "1 1 430px", "min-width": "0", "align-self": "stretch"}
@@ -37,17 +41,19 @@ class Panel(View, Computed[T]):
     hint: ClassVar[str] = ""
     savable: ClassVar[bool] = True
     needs: ClassVar[tuple[str, ...]] = ()  # attributes of the State
-    follows = (
+    follows: ClassVar[tuple[str, ...]] = (
         *("analysis", "problem", "algorithm", "partitions"),
-        *("labels", "selection", "names"),
+        *("labels", "selection", "named"),
     )
 
     def __init__(self, state: State, *figures: Plot) -> None:
         """`figures` are built once and updated in place. Without any, `draw` calls `put`."""
         super().__init__(state)
-        self.content = pn.Column(*map(pane, figures), sizing_mode="stretch_width")
+        self.content = column(*map(pane, figures), gap=0)
         look = {"hint": self.hint, "savable": self.savable, "caption_lines": 2 * bool(figures)}
-        self.layout = self.card = Card(self.content, title=self.title, message="Computing…", **look)
+        self.layout = self.card = Card(
+            self.content, title=self.title, message="Computing…", dial=state.dial, **look
+        )
         self._own = [name for name in self.param if name not in View.param]
         self._drawn: Dataset | None = None
         self._band: BoxAnnotation | None = None
@@ -76,15 +82,15 @@ class Panel(View, Computed[T]):
         return lambda tasks: self.compute(shown.using(tasks))
 
     def refresh(self, changed: set[str]) -> None:
-        self.recompute()
-        if self.current:
-            self.focus(changed)
+        with self.jobs.guarding(self.title, self.fail):
+            self.recompute()
+            if self.current:
+                self.focus(changed)
 
     def deliver(self, value: T) -> None:
         self._drawn = self.analysis.dataset
         super().deliver(value)
         self.focus(set(self.follows))
-        self.host.push(self.layout)
 
     def show_status(self) -> None:
         state, problem = self.state, self.problem
@@ -92,7 +98,7 @@ class Panel(View, Computed[T]):
             problem = "Not computed."
         self._drawn = None if problem else self._drawn
         if problem or self.current:
-            self.card.param.update(message=problem, busy=False)
+            self.card.param.update(message=in_screen_words(problem), busy=False)
             return
         self.card.busy = True
         if state.analysis is None or state.analysis.dataset is not self._drawn:
@@ -103,31 +109,33 @@ class Panel(View, Computed[T]):
         self._inputs, self.current = None, False
 
     def put(self, drawn: Viewable) -> None:
-        self.content.objects = [drawn]
+        if self.content.objects != [drawn]:
+            self.content.objects = [drawn]
 
     def set_k(self, k: int) -> None:
-        self.state.k = k
+        with self.host.batch():
+            self.state.k = k
 
-    def select(self, rows: np.ndarray) -> None:
+    def select(self, studied: np.ndarray) -> None:
         if self.current:
-            self.state.toggle(rows)
+            with self.host.batch():
+                self.state.mark(studied)
 
     def figure(self, chart: object, on_tap: OnTap | None = None) -> pn.pane.Bokeh:
         """A HoloViews chart as wide as the card, whose title and buttons replace its own."""
         from kdash.plots.parts import bokeh_figure  # the first screen does without HoloViews
 
-        plot = bokeh_figure(chart)
+        plot = lighten(bokeh_figure(chart))
         cursor = "pointer" if on_tap else "default"
         plot.update(
             sizing_mode="stretch_width",
             width=None,
-            output_backend="canvas",  # with WebGL, a figure that replaces another can stay blank
             title=None,
             toolbar_location=None,
             stylesheets=[f":host {{ font-size: 11px; --font-size: 11px; cursor: {cursor}; }}"],
         )
         for legend in plot.legend:
-            legend.update(label_text_font_size="11px", location="top_left")
+            legend.update(label_text_font_size="11px", location="top_left", **theme.LEGEND)
         plot.toolbar.update(active_drag=None, active_scroll=None)
         if on_tap is not None:
             plot.on_event("tap", on_tap)
@@ -137,29 +145,19 @@ class Panel(View, Computed[T]):
         """The same with a band at the k in focus, which by default a click moves."""
         drawn = self.figure(chart, on_tap or (lambda tap: self.set_k(round(tap.x))))
         self._band = BoxAnnotation(
-            fill_color=theme.FOCUS, fill_alpha=0.14, line_alpha=0, level="underlay"
+            left=0,
+            right=0,  # Bokeh would search the whole page on replacing its defaults
+            fill_color=theme.FOCUS,
+            fill_alpha=theme.BAND,
+            line_alpha=0,
+            level="underlay",
         )
         drawn.object.add_layout(self._band)
         return drawn
 
-    def chooser(self, name: str, label: str, width: int = 170) -> pmui.Select:
+    def offer(self, name: str, label: str, labels: Mapping[Any, object], value: Hashable) -> None:
         """A drop-down in the card's header for one of the view's parameters."""
-        look = {**COMPACT, "sx": {**COMPACT["sx"], "textAlign": "right"}}
-        select = pmui.Select(label=label, width=width, visible=False, **look)
-        select.param.watch(
-            lambda event: setattr(self, name, event.new) if self.by_user else None, "value"
-        )
-        self.card.controls = [*self.card.controls, select]
-        return select
-
-    def offer(self, select: pmui.Select, labels: Mapping[Any, object], value: Hashable) -> None:
-        """Fill a chooser with values and their labels, which may be users' text."""
-        options: dict[str, Hashable] = {}
-        for each in dict.fromkeys([*list(labels)[:MAX_OPTIONS], value]):
-            label = escape(shorten(labels[each], 60), html=False)
-            options[f"{label} ({len(options)})" if label in options else label] = each
-        with self.writing():
-            select.param.update(options=options, value=value, visible=True)
+        self.card.show(menu(label, labels, value, partial(setattr, self, name), look="bare"))
 
     def _on_own_change(self, *events: Event) -> None:
         if self.shown:
@@ -171,6 +169,31 @@ class Panel(View, Computed[T]):
         if self.problem:  # opening it again tries again
             self.forget()
         super()._on_shown(event)
+
+
+class Paged(Panel[T]):
+    """A panel of live figures. The browser holds their look at each k, and needs no round trip."""
+
+    def __init__(self, state: State, *figures: Plot) -> None:
+        super().__init__(state, *map(lighten, figures))
+        self.pages = Pages(state, self.page, self.card)
+
+    def page(self, shown: Partition) -> Page:
+        """At any k, with the rows `self.marked` selected."""
+        raise NotImplementedError
+
+    def focus(self, changed: set[str]) -> None:
+        if anew := not changed <= {"labels", "problem"}:
+            self.marked = self.state.marked
+        self.pages.turn(anew)
+
+    def turn_on_tap(self, figure: Plot) -> None:
+        """For a figure over k, whose click Python is about to follow."""
+        code = (
+            "dispatchEvent(new CustomEvent('kdash-k', {detail: {dial, k: Math.round(cb_obj.x)}}))"
+        )
+        for plot, click in product(plots_of(figure), CLICKS):
+            plot.js_on_event(click, CustomJS(args={"dial": self.state.dial}, code=code))
 
 
 def pane(figure: Plot) -> pn.pane.Bokeh:
@@ -186,7 +209,7 @@ class Rows(View):
             *(self._row(*row if isinstance(row, tuple) else [row]) for row in rows), gap=12
         )
 
-    def _row(self, *views: View) -> pn.Row:
+    def _row(self, *views: View) -> Row:
         for view in views:
             self.part(view).layout.styles = _SHARING
         return wrapping(*(view.layout for view in views))

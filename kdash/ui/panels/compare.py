@@ -1,19 +1,17 @@
 """Compare: algorithms against each other, against known classes, and against a pinned result."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-import panel as pn
-import panel_material_ui as pmui
 import param
-from param.parameterized import Event
 
 from kdash.algorithms.ready import from_table
 from kdash.core.algorithm import Algorithm
 from kdash.core.records import T
 from kdash.core.registry import CRITERIA
-from kdash.core.text import escape, number, sentences, shorten
+from kdash.core.text import number, sentences, shorten
 from kdash.data import Upload
 from kdash.data.limits import MAX_UPLOAD_BYTES
 from kdash.data.readers.files import read
@@ -25,15 +23,26 @@ from kdash.diagnostics.tables import Grid
 from kdash.engine.partition import Partition
 from kdash.engine.runner import Runner
 from kdash.errors import NotApplicable
-from kdash.plots.algorithms import draw_race
+from kdash.plots.algorithms import LEGEND_LENGTH, draw_race
 from kdash.plots.clusters import draw_picture
 from kdash.plots.parts import draw_grid
-from kdash.ui.components.page import column, grid, html
-from kdash.ui.components.widgets import Cell, Sheet, numeral, upload_button
+from kdash.ui.components.base import column, grid, html
+from kdash.ui.components.fields import (
+    Field,
+    alert,
+    button,
+    choices,
+    numeral,
+    text,
+    upload,
+)
+from kdash.ui.components.forms import Form, Sheet
+from kdash.ui.controls import in_screen_words
 from kdash.ui.panels.base import Panel, Rows
 from kdash.ui.state import State
 from kdash.ui.view import View
 
+_ENTRANTS_CSS = ".fields { align-items: end; gap: 8px 12px; } .choices { flex: 1 1 260px; }"
 _TITLES = "Pinned", "On screen"
 _Standings = tuple[list[str], list[Standing], list[Contender]]  # by criteria; placed and absent
 _Classes = tuple[list[str], str, Grid, dict[str, float]]
@@ -42,6 +51,8 @@ _WITH_TRUTH = ("adjusted_rand", "error_rate")
 
 
 class Entrants(View):
+    """The algorithms to compare, and labels that were made elsewhere."""
+
     follows = ("result",)
 
     chosen: list[Algorithm] = param.List([])
@@ -52,77 +63,79 @@ class Entrants(View):
         self._source: Source | None = None  # the table that the uploaded labels belong to
         self._usual: list[str] = []
         self._known: dict[str, Algorithm] = {}
-        self.choice = pmui.MultiChoice(
-            label="Algorithms to compare",
-            solid=False,
-            visual_size="small",
-            margin=0,
-            sizing_mode="stretch_width",
-            styles={"min-width": "0"},
-        )
-        self.upload = upload_button(
-            "Upload labels",
-            self.enter,
-            description="A table with a column of labels per solution, in the order of your rows "
-            "or with their ID column.",
-            variant="outlined",
-            max_file_size=MAX_UPLOAD_BYTES,
-            width=150,
-            align="center",
-            margin=(0, 0, 0, 12),
-        )
-        self.problem = html(visible=False, margin=(6, 0, 0, 0))
-        self.choice.param.watch(lambda event: self._announce() if self.by_user else None, "value")
-        bar = pn.Row(self.choice, self.upload, sizing_mode="stretch_width")
-        self.layout = pn.Column(bar, self.problem, sizing_mode="stretch_width", margin=(8, 0, 0, 0))
+        self.problem = ""
+        self.layout = self.form = Form(stylesheets=[_ENTRANTS_CSS])
 
     def refresh(self, changed: set[str]) -> None:
-        result = self.state.result
-        self.upload.disabled = result is None
-        if result is None:
-            return
+        if (result := self.state.result) is None:
+            return self._show()
         if result.dataset.source is not self._source:
-            self._source, self._uploaded = result.dataset.source, {}
-            self._complain("")
+            self._source, self._uploaded, self.problem = result.dataset.source, {}, ""
         usual, before = contest.usual_contenders(result), self._usual
         self._usual = usual
-        self._offer(self.choice.value if usual == before else [*usual, *self._uploaded])
+        return self.choose(self._names if usual == before else [*usual, *self._uploaded])
 
-    def enter(self, upload: Upload) -> None:
+    def choose(self, names: list[str]) -> None:
+        self._known = known = {**self.state.partition.analysis.algorithms, **self._uploaded}
+        chosen = [known[name] for name in dict.fromkeys(names) if name in known]
+        if chosen != self.chosen:
+            self.chosen = chosen
+        self._show()
+
+    def enter(self, file: Upload) -> None:
         """Add the labels in a file to the comparison. They do not change the verdict."""
         dataset = self.state.partition.analysis.dataset
 
-        def work(tasks: Runner) -> list[Algorithm]:
-            found = from_table(read(upload).table, dataset)
-            names = [f"{each.name} ({shorten(upload.name, 20)})" for each in found]
-            return [replace(a, name=name, label=name) for a, name in zip(found, names, strict=True)]
-
-        def add(algorithms: list[Algorithm]) -> None:
+        def add(found: list[Algorithm]) -> None:
             if self.state.result is not None and dataset.source is self._source:
-                self._uploaded |= {algorithm.name: algorithm for algorithm in algorithms}
-                self._offer([*self.choice.value, *(algorithm.name for algorithm in algorithms)])
+                self.choose([*self._names, *[self._admit(each, file.name) for each in found]])
+
+        def work(tasks: Runner) -> list[Algorithm]:
+            return from_table(read(file).table, dataset)
 
         self._complain("")
-        self.state.jobs.keep_private()
-        self.state.jobs.start(self, work, add, self._complain, "Reading labels")
+        self.jobs.keep_private()
+        # Each file is a job of its own, or a second would cancel the first.
+        self.jobs.start(object(), work, add, self._complain, "Reading labels")
 
-    def _offer(self, wanted: list[str]) -> None:
-        self._known = known = {**self.state.partition.analysis.algorithms, **self._uploaded}
-        options = {escape(each.label, html=False): name for name, each in known.items()}
-        with self.writing():
-            kept = [name for name in dict.fromkeys(wanted) if name in known]
-            self.choice.options = options  # first, or the browser may drop a value it does not know
-            self.choice.value = kept
-        self._announce()
+    @property
+    def _names(self) -> list[str]:
+        return [each.name for each in self.chosen]
 
-    def _announce(self) -> None:
-        chosen = [self._known[name] for name in self.choice.value if name in self._known]
-        if chosen != self.chosen:
-            self.chosen = chosen
+    def _admit(self, algorithm: Algorithm, file: str) -> str:
+        """Under a name that differs from all others early on, since legends cut names short."""
+        name = plain = f"{algorithm.name} ({shorten(file, 40)})"
+        taken = {shorten(other, LEGEND_LENGTH) for other in self._uploaded}
+        for count in itertools.count(2):
+            if shorten(name, LEGEND_LENGTH) not in taken:
+                break
+            name = f"#{count} {plain}"
+        self._uploaded[name] = replace(algorithm, name=name, label=name)
+        return name
 
     def _complain(self, problem: str) -> None:
-        markup = f"<p role='alert'><b>The labels were not added.</b> {escape(problem)}</p>"
-        self.problem.param.update(object=markup if problem else "", visible=bool(problem))
+        self.problem = problem
+        self._show()
+
+    def _show(self) -> None:
+        labels = {name: each.label for name, each in self._known.items()}
+        waiting = self.state.result is None
+        self.form.show(
+            choices("Algorithms to compare", labels, self._names, self.choose, disabled=waiting),
+            upload(
+                "Upload labels",
+                self.enter,
+                self._complain,
+                MAX_UPLOAD_BYTES,
+                hint="A table with a column of labels per solution, in the order of your rows or "
+                "with their ID column.",
+                look="outlined",
+                disabled=waiting,
+            ),
+            alert(f"The labels were not added. {in_screen_words(self.problem)}")
+            if self.problem
+            else None,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,28 +147,25 @@ class _Pair:
 
 class PinnedView(Panel[_Pair]):
     title = "Side by side"
-    needs = ("labels", "names")
+    needs = ("labels", "named")
 
     pinned: Partition | None = param.Parameter()
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.sheet = Sheet()
-        look = {"variant": "text", "size": "small", "margin": 0}
-        self._unpin = pmui.Button(label="Unpin", visible=False, on_click=self.unpin, **look)
-        pin = pmui.Button(label="Pin what is on screen", on_click=self.pin, **look)
-        self.card.controls = [self._unpin, pin]
 
-    def pin(self, event: Event | None = None) -> None:
+    def pin(self) -> None:
         if self.state.result is not None:
             self.pinned = self.state.partition
 
-    def unpin(self, event: Event | None = None) -> None:
+    def unpin(self) -> None:
         self.pinned = None
 
-    def recompute(self) -> None:
-        self._unpin.visible = self.pinned is not None
-        super().recompute()
+    def show_status(self) -> None:
+        super().show_status()
+        unpin = None if self.pinned is None else button("Unpin", self.unpin)
+        self.card.show(unpin, button("Pin what is on screen", self.pin))
 
     def compute(self, shown: Partition) -> _Pair:
         if self.pinned is None:
@@ -176,11 +186,17 @@ class PinnedView(Panel[_Pair]):
             figure = self.figure(chart.opts(height=280, show_legend=False, clone=False))
             parts.append(column(html(f"<b>{title}</b>"), figure, gap=0))
         before, now = map(contest.facts, pair.sides)
-        lines: list[list[Cell | str]] = [
-            [name, *(Cell(each[name], strong=before[name] != now[name]) for each in (before, now))]
+        lines: list[list[Field | str]] = [
+            [
+                name,
+                *(
+                    text(each[name], "strong" * (before[name] != now[name]))
+                    for each in (before, now)
+                ),
+            ]
             for name in before
         ]
-        below = [self.sheet.show(["", *_TITLES], lines)]
+        below = [self.sheet.fill(["", *_TITLES], lines)]
         if isinstance(pair.shared, Overlap):
             chart = draw_grid(pair.shared.grid, "", pair.sides[1].names, _TITLES[0])
             below.append(self.figure(chart.opts(xlabel=_TITLES[1], clone=False)))
@@ -206,17 +222,13 @@ class RaceView(_Contest[Race]):
 
     criterion: str = param.String("silhouette")
 
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
-        self._select = self.chooser("criterion", "Index", 180)
-
     def refresh(self, changed: set[str]) -> None:
-        if "analysis" in changed and self.state.result is not None:
+        if self.state.result is not None:
             labels = {n: CRITERIA[n].label for n in contest.ranking_criteria(self.state.result)}
             if self.criterion not in labels:
                 self.criterion = self.param.criterion.default
             by_label = dict(sorted(labels.items(), key=lambda item: item[1]))
-            self.offer(self._select, by_label, self.criterion)
+            self.offer("criterion", "Index", by_label, self.criterion)
         super().refresh(changed)
 
     def compute(self, shown: Partition) -> Race:
@@ -252,7 +264,7 @@ class StandingsView(_Contest[_Standings]):
         criteria, placed, absent = value
         k = self.state.k
         leads = contest.leading(placed, criteria, k)
-        rows = [
+        rows: list[list[Field | str]] = [
             [
                 self._name(each, starred=lead[0]),
                 *(numeral(number(v), best) for v, best in zip(each.values, lead, strict=True)),
@@ -272,23 +284,23 @@ class StandingsView(_Contest[_Standings]):
             "Noise is not scored, which flatters." if any(each.noise for each in placed) else "",
         )
         failures = [[shorten(each.label, 48), each.problem] for each in absent]
-        self.put(self.sheet.show(headings, [*rows, *failures]))
+        self.put(self.sheet.fill(headings, [*rows, *failures]))
 
-    def _name(self, standing: Standing, starred: bool) -> Cell:
+    def _name(self, standing: Standing, starred: bool) -> str:
         other = "" if standing.partition.k == self.state.k else f" (k = {standing.partition.k})"
-        return Cell(shorten(standing.contender.label, 48) + other + " ★" * bool(starred))
+        return shorten(standing.contender.label, 48) + other + " ★" * bool(starred)
 
-    def _buttons(self, standing: Standing) -> list[Cell]:
+    def _buttons(self, standing: Standing) -> list[Field | str]:
         state, each = self.state, standing.contender
         pin = partial(self._pin, standing.partition)
         show = partial(state.param.update, algorithm=each.name, k=standing.partition.k)
-        text = (
+        label = (
             "Shown" if (state.algorithm, state.k) == (each.name, standing.partition.k) else "Show"
         )
         return [
             # Uploaded labels are no part of the analysis, so they can only be pinned beside it.
-            Cell() if each.guest else Cell(text, "button", label=f"Show {each.label}", action=show),
-            Cell("Pin", "button", label=f"Pin {each.label}", action=pin),
+            "" if each.guest else button(label, show, name=f"Show {each.label}"),
+            button("Pin", pin, name=f"Pin {each.label}"),
         ]
 
 
@@ -310,13 +322,9 @@ class AgreementView(_Contest[Grid]):
 class ClassesView(Panel[_Classes]):
     title = "Against known classes"
     hint = "Rows by class and by the cluster on screen. Any annotation can serve as the classes."
-    needs = ("labels", "names")
+    needs = ("labels", "named")
 
     classes: str = param.String("", doc="An annotation; by default the known classes.")
-
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
-        self._select = self.chooser("classes", "Classes")
 
     def compute(self, shown: Partition) -> _Classes:
         known = list(contest.known_classes(shown.analysis))
@@ -326,15 +334,15 @@ class ClassesView(Panel[_Classes]):
 
     def draw(self, value: _Classes) -> None:
         known, name, grid, indices = value
-        self.offer(self._select, {each: each for each in known}, name)
+        self.offer("classes", "Classes", {each: each for each in known}, name)
         cells = [
             numeral(f"{v:.1%}" if n == "error_rate" else f"{v:.3f}") for n, v in indices.items()
         ]
-        sheet = Sheet().show([CRITERIA[index].label for index in indices], [cells])
+        sheet = Sheet().fill([CRITERIA[index].label for index in indices], [cells])
         self.card.caption = sentences(
             "Rows without a class or a cluster are not scored.", self.analysis.sample_note()
         )
-        self.put(column(self.figure(draw_grid(grid, "", self.state.names)), sheet, gap=0))
+        self.put(column(self.figure(draw_grid(grid, "", self.state.partition.names)), sheet, gap=0))
 
 
 class CompareTab(Rows):

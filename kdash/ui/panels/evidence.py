@@ -19,8 +19,8 @@ from kdash.diagnostics.evidence import MAX_PAIRS, Evidence, agreement_of, eviden
 from kdash.engine.partition import Partition
 from kdash.plots.criteria import PickMap, draw_curve, draw_flow, draw_picks, pick_map
 from kdash.plots.evidence import draw_pairs, draw_test
-from kdash.ui.components.page import column, html, wrapping
-from kdash.ui.controls import Controls, method_options
+from kdash.ui.components.base import column, html, wrapping
+from kdash.ui.controls import Controls, in_screen_words, method_options
 from kdash.ui.panels.base import Panel, Rows
 from kdash.ui.state import State
 
@@ -59,11 +59,11 @@ class CriterionView(Panel[Score]):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._select = self.chooser("criterion", "Criterion", 220)
         self.options: dict[str, Controls] = {}
 
     def refresh(self, changed: set[str]) -> None:
-        if changed & {"analysis", "algorithm"}:
+        dataset = self.state.analysis and self.state.analysis.dataset
+        if "algorithm" in changed or dataset is not self._drawn:
             with param.discard_events(self):
                 self.judged = None
         super().refresh(changed)
@@ -81,7 +81,9 @@ class CriterionView(Panel[Score]):
     def draw(self, score: Score) -> None:
         criterion = CRITERIA[score.criterion]
         by_label = sorted(CRITERIA.values(), key=lambda each: each.label.lower())
-        self.offer(self._select, {each.name: each.label for each in by_label}, criterion.name)
+        self.offer(
+            "criterion", "Criterion", {each.name: each.label for each in by_label}, criterion.name
+        )
         self.card.savable = score.curve is not None
         parts = [html(self._explanation(score)), *self._controls(criterion.name)]
         if score.curve is not None:
@@ -96,7 +98,11 @@ class CriterionView(Panel[Score]):
             f"On {self.analysis.label(score.algorithm)} it {outcome}.": sentences(
                 pick.reason, other_groups(self.analysis, score.algorithm)
             ),
-            "How to read this.": criterion.reading,
+            "How to read this.": in_screen_words(
+                reading(self.analysis.spec)
+                if (reading := criterion.reading_under)
+                else criterion.reading
+            ),
             "Beware.": criterion.misleads,
         }
         lines = [f"<p><b>{escape(lead)}</b> {escape(text)}</p>" for lead, text in facts.items()]
@@ -108,7 +114,7 @@ class CriterionView(Panel[Score]):
         if not (settings := [option for option in method_options() if option.name in own]):
             return []
         if name not in self.options:
-            self.options[name] = self.part(Controls(self.state, settings, narrow=False))
+            self.options[name] = self.part(Controls(self.state, settings, explained=True))
         return [self.options[name].layout]
 
 
@@ -124,7 +130,10 @@ class PicksView(Panel[PickMap]):
         self._closer = closer
         if state.request.options.get("criteria") is not None:
             self.scope = "analysis"
-        self.offer(self.chooser("scope", "Criteria shown", 150), criteria.SCOPES, self.scope)
+
+    def show_status(self) -> None:
+        super().show_status()
+        self.offer("scope", "Criteria shown", criteria.SCOPES, self.scope)
 
     def compute(self, shown: Partition) -> Iterator[PickMap]:
         drawn = time.monotonic() - _REDRAW_SECONDS / 2
@@ -160,7 +169,7 @@ class EvidenceTab(Rows):
 class FlowView(Panel[pd.DataFrame]):
     title = "How clusters split as k grows"
     hint = "Each column is a partition, each bar a cluster, and each ribbon the rows that move."
-    needs = ("partitions", "labels", "names")
+    needs = ("partitions", "labels", "named")
 
     def compute(self, shown: Partition) -> pd.DataFrame:
         return criteria.flow(shown.analysis, shown.k, shown.algorithm)
@@ -173,7 +182,7 @@ class FlowView(Panel[pd.DataFrame]):
             f"Shows k = {ks[0]} to {ks[-1]}." if len(ks) < len(state.ks) else "",
             moves.attrs["note"],
         )
-        self.put(self.figure_over_k(draw_flow(moves, state.k, state.names)))
+        self.put(self.figure_over_k(draw_flow(moves, state.k, state.partition.names)))
 
     def _reading(self, moves: pd.DataFrame) -> str:
         if criteria.is_nested(moves):

@@ -1,6 +1,7 @@
 """Mixtures: how many normal components, and of what shape."""
 
-import panel_material_ui as pmui
+from functools import partial
+
 import param
 
 from kdash.core.registry import CRITERIA
@@ -12,7 +13,9 @@ from kdash.diagnostics.projections import Histogram
 from kdash.engine.partition import Partition
 from kdash.plots.algorithms import draw_race
 from kdash.plots.mixtures import draw_components
-from kdash.ui.components.page import column
+from kdash.ui.components.base import column
+from kdash.ui.components.fields import button
+from kdash.ui.components.forms import Form
 from kdash.ui.panels.base import Panel, Rows
 from kdash.ui.state import State
 
@@ -29,10 +32,10 @@ class FormsView(Panel[Race]):
 
     criterion: str = param.String("bic")
 
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
+    def show_status(self) -> None:
+        super().show_status()
         labels = {name: each.label for name, each in CRITERIA.items() if each.ranks_models}
-        self.offer(self.chooser("criterion", "Mixture criterion", 150), labels, self.criterion)
+        self.offer("criterion", "Mixture criterion", labels, self.criterion)
 
     def compute(self, shown: Partition) -> Race:
         return form_race(shown.analysis, self.criterion)
@@ -52,15 +55,14 @@ class FormsView(Panel[Race]):
 
 class EllipsesView(Panel[Components]):
     title = "Components"
-    hint = "The mixture's own clusters, whichever algorithm the other tabs show."
+    hint = "The mixture's components, over the rows in the colours of the clusters on screen."
     needs = ("labels",)
 
     form: str = param.Selector(default=_BEST, objects=[_BEST, *FORMS])
 
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
-        labels = {_BEST: "Lowest BIC at this k", **FORMS}
-        self.offer(self.chooser("form", "Covariance form", 160), labels, self.form)
+    def show_status(self) -> None:
+        super().show_status()
+        self.offer("form", "Covariance form", {_BEST: "Lowest BIC at this k", **FORMS}, self.form)
 
     def compute(self, shown: Partition) -> Components:
         form = None if self.form == _BEST else self.form
@@ -72,17 +74,13 @@ class EllipsesView(Panel[Components]):
             "Each curve is what a component predicts."
             if isinstance(found.picture, Histogram)
             else f"Each ellipse holds {COVERAGE:.0%} of its component.",
-            differing(found.labels, self.state.labels, "those in the other tabs"),
+            differing(found.labels, self.state.labels, "those that the colours show"),
             found.picture.note,
         )
-        adopt = pmui.Button(
-            label="Use this mixture in all tabs",
-            variant="text",
-            size="small",
-            margin=0,
-            on_click=lambda event: self.adopt(found.form),
+        adopt = Form(button("Use this mixture in all tabs", partial(self.adopt, found.form)))
+        chart = draw_components(found, self.state.labels).opts(
+            height=_HEIGHT - 30, show_legend=False, clone=False
         )
-        chart = draw_components(found).opts(height=_HEIGHT - 30, show_legend=False, clone=False)
         self.put(column(self.figure(chart), adopt, gap=0))
 
     def adopt(self, form: str) -> None:

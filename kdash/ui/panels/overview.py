@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import ClassVar
 
-import panel as pn
-
 from kdash.core.records import Score
 from kdash.core.registry import CRITERIA
 from kdash.core.text import sentences
@@ -15,16 +13,19 @@ from kdash.diagnostics.evidence import other_groups
 from kdash.engine.partition import Partition
 from kdash.plots.live.curve import CurveFigure
 from kdash.plots.live.structure import ConsensusFigure, SilhouetteFigure, TreeFigure
-from kdash.plots.shapes import Tree, blades, tree_of
-from kdash.ui.components.page import grid
-from kdash.ui.panels.base import Panel
+from kdash.plots.shapes import Blades, Tree, blades, tree_of
+from kdash.ui.components.base import column, grid
+from kdash.ui.components.forms import Page
+from kdash.ui.panels.base import Paged
 from kdash.ui.panels.scatter import ScatterView
 from kdash.ui.panels.tables import RowsView
 from kdash.ui.state import State
 from kdash.ui.view import View
 
+_Silhouettes = dict[int, tuple[Widths, Blades]]
 
-class CurveView(Panel[tuple[Score, Trace]]):
+
+class CurveView(Paged[tuple[Score, Trace]]):
     """A criterion's curve for the algorithm on screen. It appears as soon as it is known."""
 
     criterion: ClassVar[str]
@@ -34,6 +35,7 @@ class CurveView(Panel[tuple[Score, Trace]]):
     def __init__(self, state: State) -> None:
         self.plot = CurveFigure(self.set_k, margin=self.margin)
         super().__init__(state, self.plot.figure)
+        self.turn_on_tap(self.plot.figure)
 
     def inputs(self) -> tuple[object, ...] | None:
         analysis = self.state.analysis
@@ -50,11 +52,9 @@ class CurveView(Panel[tuple[Score, Trace]]):
         title = f"{self.title} · {self.analysis.label(score.algorithm)}"
         self.card.title, self._score = title, score
 
-    def focus(self, changed: set[str]) -> None:
-        if "labels" in changed:
-            self.plot.focus(self.state.k)
-        other = other_groups(self.analysis, self._score.algorithm, self.state.labels)
-        self.card.caption = sentences(other, self._score.pick.reason)
+    def page(self, shown: Partition) -> Page:
+        other = other_groups(shown.analysis, self._score.algorithm, shown.labels)
+        return Page(self.plot.focusing(shown.k), sentences(other, self._score.pick.reason))
 
 
 class ElbowView(CurveView):
@@ -70,7 +70,7 @@ class GapView(CurveView):
     )
 
 
-class SilhouetteView(Panel[dict[int, Widths]]):
+class SilhouetteView(Paged[_Silhouettes]):
     title = "Silhouette"
     needs = ("partitions",)
     hint = (
@@ -82,24 +82,27 @@ class SilhouetteView(Panel[dict[int, Widths]]):
         self.plot = SilhouetteFigure(self.select)
         super().__init__(state, self.plot.figure)
 
-    def compute(self, shown: Partition) -> dict[int, Widths]:
-        return clusters.all_widths(shown.analysis, self.state.partitions)
+    def compute(self, shown: Partition) -> _Silhouettes:
+        found = clusters.all_widths(shown.analysis, self.state.partitions)
+        return {k: (widths, blades(widths)) for k, widths in found.items()}
 
-    def draw(self, widths: dict[int, Widths]) -> None:
-        self._widths = widths
+    def draw(self, silhouettes: _Silhouettes) -> None:
+        self._by_k = silhouettes
+
+    def page(self, shown: Partition) -> Page:
+        if shown.k not in self._by_k:
+            return Page(message=clusters.NO_SILHOUETTE)
+        widths, shapes = self._by_k[shown.k]
+        caption = sentences(widths.summary, shown.analysis.sample_note())
+        return Page(self.plot.showing(shapes, shown.labels, self.marked), caption)
 
     def focus(self, changed: set[str]) -> None:
-        state = self.state
-        if state.k not in self._widths:
-            self.card.message = clusters.NO_SILHOUETTE
-            return
-        widths = self._widths[state.k]
-        self.plot.show(blades(widths), state.labels, state.selection)
-        caption = sentences(widths.summary, self.analysis.sample_note())
-        self.card.param.update(message="", caption=caption)
+        super().focus(changed)
+        if self.state.k in self._by_k:
+            self.plot.blades = self._by_k[self.state.k][1]
 
 
-class TreeView(Panel[tuple[Dendrogram, Tree]]):
+class TreeView(Paged[tuple[Dendrogram, Tree]]):
     title = "Dendrogram"
     hint = (
         "Rows merge from the bottom up, and long stems mark distinct groups. The band below shows "
@@ -107,7 +110,7 @@ class TreeView(Panel[tuple[Dendrogram, Tree]]):
     )
 
     def __init__(self, state: State) -> None:
-        self.plot = TreeFigure(self.set_k, self.select)
+        self.plot = TreeFigure(self._cut_at, self.select)
         super().__init__(state, self.plot.figure)
 
     def inputs(self) -> tuple[object, ...] | None:
@@ -123,16 +126,20 @@ class TreeView(Panel[tuple[Dendrogram, Tree]]):
         self.plot.show(tree)
         self.card.title = f"{self.title} · {self._found.label}"
 
-    def focus(self, changed: set[str]) -> None:
-        state = self.state
-        k = min(state.k, max(self._found.cuts))
-        self.plot.cut(k, self._found.cuts[k], state.labels, state.selection)
-        differ = self._found.disagreement(k, state.labels)
+    def page(self, shown: Partition) -> Page:
+        k = min(shown.k, max(self._found.cuts))
+        differ = self._found.disagreement(k, shown.labels)
         versus = f"It differs from the clusters shown in {differ:.1%} of rows." if differ else ""
-        self.card.caption = f"Drag the cut to move k. {versus} {self.plot.tree.note}"
+        changes = self.plot.cutting(k, self._found.cuts[k], shown.labels, self.marked)
+        return Page(changes, sentences("Drag the cut to move k.", versus, self.plot.tree.note))
+
+    def _cut_at(self, k: int) -> None:
+        with self.host.batch():
+            self.state.k = k
+            self.card.restore()  # the line has moved even if k has not
 
 
-class ConsensusView(Panel[Heatmaps]):
+class ConsensusView(Paged[Heatmaps]):
     title = "Consensus"
     needs = ("shown_algorithm",)
     hint = (
@@ -152,17 +159,18 @@ class ConsensusView(Panel[Heatmaps]):
         self.plot.show_cdfs(maps.pac)
         self.card.title = f"{self.title} · {maps.label}"
 
+    def page(self, shown: Partition) -> Page:
+        if (k := shown.k) not in self._maps.by_k:
+            return Page(message=clusters.NO_CONSENSUS if k == 1 else f"No consensus at k = {k}.")
+        algorithm = clusters.resampled_algorithm(shown.analysis, shown.algorithm)
+        other = other_groups(shown.analysis, algorithm, shown.labels)
+        changes = self.plot.showing(k, self._maps.by_k[k], shown.labels, self.marked)
+        return Page(changes, sentences(other, self._maps.summary(k)))
+
     def focus(self, changed: set[str]) -> None:
-        k = self.state.k
-        if k not in self._maps.by_k:
-            self.card.message = clusters.NO_CONSENSUS if k == 1 else f"No consensus at k = {k}."
-            return
-        if "labels" in changed:
-            self.plot.show(k, self._maps.by_k[k])
-        self.plot.colour(self.state.labels, self.state.selection)
-        algorithm = clusters.resampled_algorithm(self.analysis, self.state.shown_algorithm)
-        other = other_groups(self.analysis, algorithm, self.state.labels)
-        self.card.param.update(message="", caption=sentences(other, self._maps.summary(k)))
+        super().focus(changed)
+        if self.state.k in self._maps.by_k:
+            self.plot.heatmap = self._maps.by_k[self.state.k]
 
 
 FIGURES: dict[str, Callable[[State], View]] = {
@@ -183,9 +191,9 @@ class Overview(View):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         cards = [self.part(figure(state)).layout for figure in FIGURES.values()]
-        self._below = pn.Column(sizing_mode="stretch_width", margin=(12, 0, 0, 0), visible=False)
+        self._below = column(visible=False)
         self._rows: RowsView | None = None
-        self.layout = pn.Column(grid(*cards), self._below, sizing_mode="stretch_width")
+        self.layout = column(grid(*cards), self._below, gap=12)
 
     def refresh(self, changed: set[str]) -> None:
         wanted = len(self.state.selection) > 0

@@ -8,7 +8,7 @@ import param
 from bokeh.events import Tap
 
 from kdash.core.records import NOISE, T
-from kdash.core.text import cluster_name, sentences, shorten
+from kdash.core.text import sentences, shorten
 from kdash.diagnostics import profiles
 from kdash.diagnostics.profiles import Contrasts, Shares
 from kdash.diagnostics.tables import Grid
@@ -16,19 +16,24 @@ from kdash.engine.partition import Partition
 from kdash.errors import NotApplicable
 from kdash.plots.parts import draw_grid
 from kdash.plots.profiles import draw_spread
-from kdash.plots.theme import cluster_colour
-from kdash.ui.components.widgets import Cell, Sheet, cluster_cell, numeral
+from kdash.ui.components.fields import (
+    Field,
+    cluster_cell,
+    entry,
+    numeral,
+)
+from kdash.ui.components.forms import Sheet
 from kdash.ui.panels.base import Panel, Rows
 from kdash.ui.state import State
 
 _Spread = tuple[Sequence[Hashable], Hashable, pd.DataFrame | Grid]  # of one among these columns
-_Lines = tuple[list[str], list[list[Cell | str]]]
+_Lines = tuple[list[str], list[list[Field | str]]]
 _EXAMPLES = 2
 _EXAMPLE_COLUMNS = 5
 
 
 class _Profile(Panel[T]):
-    needs = ("labels", "names")
+    needs = ("labels", "named")
 
 
 class ClustersView(_Profile[tuple[Shares, list[str]]]):
@@ -51,7 +56,7 @@ class ClustersView(_Profile[tuple[Shares, list[str]]]):
     def draw(self, value: tuple[Shares, list[str]]) -> None:
         shares, traits = value
         total = shares.sizes.sum() + shares.unclustered
-        rows: list[list[Cell | str]] = [
+        rows: list[list[Field | str]] = [
             [
                 *self._identity(cluster),
                 numeral(f"{size:,}"),
@@ -71,13 +76,22 @@ class ClustersView(_Profile[tuple[Shares, list[str]]]):
             "" if self.analysis.space.euclidean else "Measured on an embedding of the distances.",
         )
         headings = "Cluster", "Name", "Rows", "Share", "Scatter explained", "Scatter within"
-        self.put(self.sheet.show([*headings, "Stands out by" if any(traits) else ""], rows))
+        self.put(self.sheet.fill([*headings, "Stands out by" if any(traits) else ""], rows))
 
-    def _identity(self, cluster: int) -> tuple[Cell, Cell]:
-        name, rename = self.state.names.get(cluster, ""), partial(self.state.rename, cluster)
+    def _identity(self, cluster: int) -> tuple[Field, Field]:
+        name, rename = (
+            self.state.partition.names.get(cluster, ""),
+            partial(self.state.rename, cluster),
+        )
         return (
-            Cell(cluster_name(cluster, {}), colour=cluster_colour(cluster)),
-            Cell(name, "field", label=f"Name of cluster {cluster}", action=rename),
+            cluster_cell({}, cluster),
+            entry(
+                f"Name of cluster {cluster}",
+                name,
+                rename,
+                look="bare",
+                details={"placeholder": "Give it a name"},
+            ),
         )
 
 
@@ -86,10 +100,6 @@ class DistributionView(_Profile[_Spread]):
     hint = "One column in its original units. The most telling columns come first."
 
     column: Hashable = param.Parameter(doc="By default the most telling.")
-
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
-        self._select = self.chooser("column", "Column", 200)
 
     def open_line(self, columns: list[Hashable], tap: Tap) -> None:
         self.column = columns[min(max(round(tap.y), 0), len(columns) - 1)]
@@ -102,14 +112,14 @@ class DistributionView(_Profile[_Spread]):
 
     def draw(self, value: _Spread) -> None:
         columns, column, found = value
-        self.offer(self._select, {each: each for each in columns}, column)
+        self.offer("column", "Column", {each: each for each in columns}, column)
         self.card.caption = sentences(
             "Rows of each kind, shaded by their share of the cluster."
             if isinstance(found, Grid)
             else "Boxes hold the middle half of the rows, lines 90%; dots are the extremes.",
             self.analysis.sample_note(),
         )
-        self.put(self.figure(draw_spread(found, column, "", self.state.names)))
+        self.put(self.figure(draw_spread(found, column, "", self.state.partition.names)))
 
 
 class AnnotationsView(DistributionView):
@@ -146,7 +156,7 @@ class ContrastView(_Profile[Contrasts]):
             f"The {shown} most telling of {count:,}." if shown < count else "",
             self.analysis.sample_note(),
         )
-        self.put(self.figure(draw_grid(grid, "", self.state.names), on_tap))
+        self.put(self.figure(draw_grid(grid, "", self.state.partition.names), on_tap))
 
 
 class ExamplesView(_Profile[_Lines]):
@@ -162,7 +172,7 @@ class ExamplesView(_Profile[_Lines]):
         ranked = [] if result.dataset.recipe is None else profiles.contrasts(shown).columns
         columns = list(dict.fromkeys(ranked))[:_EXAMPLE_COLUMNS]
         cells = [profiles.feature(result, column) for column in columns]
-        lines: list[list[Cell | str]] = []
+        lines: list[list[Field | str]] = []
         for cluster, examples in enumerate(
             profiles.examples_of(result.space.X, labels, confidence, _EXAMPLES)
         ):
@@ -181,7 +191,7 @@ class ExamplesView(_Profile[_Lines]):
         return ["Cluster", "Kind", "Row", "Confidence", *map(shorten, columns)], lines
 
     def draw(self, value: _Lines) -> None:
-        self.put(Sheet().show(*value))
+        self.put(Sheet().fill(*value))
 
 
 class ProfilesTab(Rows):

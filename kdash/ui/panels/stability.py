@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from kdash import diagnostics
@@ -14,8 +13,13 @@ from kdash.engine.analysis import Analysis
 from kdash.engine.partition import Partition
 from kdash.errors import NotApplicable
 from kdash.plots.stability import draw_jaccard, draw_null, draw_strength
-from kdash.ui.components.page import column
-from kdash.ui.components.widgets import Cell, Sheet, cluster_cell, numeral
+from kdash.ui.components.fields import (
+    Field,
+    button,
+    cluster_cell,
+    numeral,
+)
+from kdash.ui.components.forms import Sheet
 from kdash.ui.panels.base import Panel, Rows
 from kdash.ui.state import State
 
@@ -31,7 +35,7 @@ def _several(shown: Partition) -> tuple[Analysis, int, str | None]:
 class JaccardView(Panel[pd.DataFrame]):
     title = "Does each cluster come back?"
     hint = "A cluster's overlap with its best match when bootstrap samples are clustered again."
-    needs = ("shown_algorithm", "labels", "names")
+    needs = ("shown_algorithm", "labels", "named")
 
     def compute(self, shown: Partition) -> pd.DataFrame:
         return diagnostics.jaccard(*_several(shown))
@@ -39,13 +43,13 @@ class JaccardView(Panel[pd.DataFrame]):
     def draw(self, table: pd.DataFrame) -> None:
         warning = "Stability is no proof: a cut through one long cloud also comes back."
         self.card.caption = sentences(table.attrs["note"], warning)
-        self.put(self.figure(draw_jaccard(table, self.state.names)))
+        self.put(self.figure(draw_jaccard(table, self.state.partition.names)))
 
 
 class UnstableView(Panel[pd.DataFrame]):
     title = "Rows that keep changing sides"
     hint = "Subsamples are clustered again, and their clusters matched to those on screen."
-    needs = ("shown_algorithm", "labels", "names")
+    needs = ("shown_algorithm", "labels", "named")
     savable = False
 
     def compute(self, shown: Partition) -> pd.DataFrame:
@@ -55,26 +59,24 @@ class UnstableView(Panel[pd.DataFrame]):
         return table
 
     def draw(self, table: pd.DataFrame) -> None:
-        state, first = self.state, table[:_MAX_LISTED]
+        given, first = self.state.partition.names, table[:_MAX_LISTED]
         cut = f"The first {_MAX_LISTED} are listed." if len(table) > _MAX_LISTED else ""
         self.card.caption = sentences(table.attrs["note"], cut)
         names = self.analysis.dataset.row_names(self.analysis.table_rows[first["position"]])
-        rows: list[list[Cell | str]] = [
+        rows: list[list[Field | str]] = [
             [
                 name,
-                cluster_cell(state.names, row.cluster),
-                cluster_cell(state.names, row.rival),
+                cluster_cell(given, row.cluster),
+                cluster_cell(given, row.rival),
                 numeral(f"{row.share:.0%}"),
                 "",
             ]
             for name, row in zip(names, first.itertuples(), strict=True)
         ]
-        select = Cell(
-            "Select them", "button", action=partial(state.toggle, np.sort(table["position"]))
+        select = button("Select them", partial(self.select, table["position"].to_numpy()))
+        self.put(
+            Sheet(look="low").fill(["Row", "Belongs to", "Drifts to", "How often", select], rows)
         )
-        sheet = Sheet().show(["Row", "Belongs to", "Drifts to", "How often", select], rows)
-        sheet.stylesheets = ["div { max-height: 254px; }"]
-        self.put(column(sheet))
 
 
 class StrengthView(Panel[pd.DataFrame]):

@@ -6,9 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
 
-import panel_material_ui as pmui
-from panel.viewable import Viewable
-
 from kdash.core.text import escape
 from kdash.data.export import labels_file, text_format
 from kdash.engine.partition import Partition
@@ -16,8 +13,15 @@ from kdash.export.archive import to_bytes
 from kdash.export.code import python_code
 from kdash.export.paragraph import methods_paragraph
 from kdash.export.report import report_html
-from kdash.ui.components.page import column, grid, html, wrapping
-from kdash.ui.components.widgets import Card, Copyable, Saver
+from kdash.ui.components.base import column, grid
+from kdash.ui.components.fields import (
+    Field,
+    alert,
+    button,
+    markup,
+    switch,
+)
+from kdash.ui.components.forms import Card, Copyable, Form, Saver
 from kdash.ui.panels.base import Panel, Rows
 from kdash.ui.state import State
 from kdash.ui.view import View
@@ -43,44 +47,25 @@ def _table(kind: str | None, shown: Partition) -> Download:
     return Download(f"clusters.{kind}", content, changes)
 
 
+def _report(with_rows: bool, shown: Partition) -> Download:
+    return Download("report.html", report_html(shown, with_rows).encode(errors="replace"))
+
+
 def _saved(shown: Partition) -> Download:
     return Download("result.kdash", to_bytes(shown.analysis))
 
 
 class FilesView(View):
-    follows = ("result", "labels", "names", "algorithm", "fits")
+    follows = ("result", "labels", "named", "algorithm", "fits")
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.saver = Saver()
-        self.buttons: dict[str, pmui.Button] = {}
-        self.with_rows = pmui.Checkbox(label="Include the rows", size="small", margin=0)
-        self._what, self._message = html(), html(visible=False)
-        offers = grid(
-            _offer(
-                "Your table, with labels",
-                "Every row as you gave it, with its cluster, the name you gave that, and how "
-                "surely it belongs there (0 to 1). Cluster −1 is an outlier or an unusable row.",
-                self._button("Download CSV", partial(_table, None), "contained"),
-                self._button("Download Excel", partial(_table, "xlsx")),
-            ),
-            _offer(
-                "Report",
-                "One HTML page that opens offline, with the answer, the main figures and the "
-                "methods. It holds none of your rows unless you ask.",
-                self._button("Download report", self._report),
-                self.with_rows,
-            ),
-            _offer(
-                "Saved result",
-                "The whole analysis and your table in one file, to open again with "
-                "<code>kdash.load</code>. It holds the verdict, not the k or names chosen here.",
-                self._button("Save result", _saved),
-            ),
-            min_width=240,
-        )
+        self._with_rows = False
+        self._what, self.status = Form(), Form()
+        self.offers = [Form() for _ in range(3)]
         self.layout = self.card = Card(
-            column(self._what, offers, self._message, gap=10),
+            column(self._what, grid(*self.offers, min_width=240), self.status, gap=10),
             self.saver,
             title="Files",
             caption="For a figure, use PNG or SVG in the corner of its card.",
@@ -88,17 +73,41 @@ class FilesView(View):
         )
 
     def refresh(self, changed: set[str]) -> None:
-        state = self.state
-        ready = state.result is not None and state.algorithm == state.shown_algorithm
-        for button in self.buttons.values():
-            button.disabled = not ready
-        self.card.busy, self._message.visible = not ready, False
-        self._what.object = self._description() if ready else "Waiting for the analysis…"
+        self.card.busy = not self._ready
+        if changed:
+            self.status.show()
+        self._what.show(markup(self._description() if self._ready else "Waiting for the analysis…"))
+        table, report, saved = self.offers
+        table.show(
+            _about(
+                "Your table, with labels",
+                "Every row as you gave it, with its cluster, the name you gave that, and how "
+                "surely it belongs there (0 to 1). Cluster −1 is an outlier or an unusable row.",
+            ),
+            self._button("Download CSV", partial(_table, None), "filled"),
+            self._button("Download Excel", partial(_table, "xlsx")),
+        )
+        report.show(
+            _about(
+                "Report",
+                "One HTML page that opens offline, with the answer, the main figures and the "
+                "methods. It holds none of your rows unless you ask.",
+            ),
+            self._button("Download report", partial(_report, self._with_rows)),
+            switch("Include the rows", self._with_rows, self._include_rows),
+        )
+        saved.show(
+            _about(
+                "Saved result",
+                "The whole analysis, your table and the clusters' names, to open again with "
+                "<code>kdash.load</code>. It opens at the verdict's k.",
+            ),
+            self._button("Save result", _saved),
+        )
 
-    def close(self) -> None:
-        super().close()
-        for button in self.buttons.values():
-            self.state.jobs.cancel(button)
+    @property
+    def _ready(self) -> bool:
+        return self.state.result is not None and self.state.algorithm == self.state.shown_algorithm
 
     def _description(self) -> str:
         shown = self.state.partition
@@ -107,69 +116,66 @@ class FilesView(View):
         standing = "which is the verdict" if shown.is_verdict else f"not the verdict ({verdict})"
         return f"You take what is on screen: <b>k = {shown.k}{escape(by)}</b>, {standing}."
 
-    def _report(self, shown: Partition) -> Download:
-        page = report_html(shown, self.with_rows.value)
-        return Download("report.html", page.encode(errors="replace"))
+    def _include_rows(self, wanted: bool) -> None:
+        self._with_rows = wanted
+        self.redraw(set())
 
-    def _button(self, label: str, make: Maker, variant: str = "outlined") -> pmui.Button:
-        button = pmui.Button(label=label, variant=variant, size="small", margin=0)
-        button.on_click(lambda event: self._download(button, make))
-        self.buttons[label] = button
-        return button
+    def _button(self, label: str, make: Maker, look: str = "outlined") -> Field:
+        waiting = not self._ready or self.jobs.running((self, label))
+        return button(label, partial(self._download, label, make), look, disabled=waiting)
 
-    def _download(self, button: pmui.Button, make: Maker) -> None:
-        if button.disabled:  # a click can cross with a change of settings
-            return
+    def _download(self, label: str, make: Maker) -> None:
         shown = self.state.partition
         stem = re.sub(r"\W+", "-", PurePath(shown.analysis.dataset.name).stem)[:60].strip("-")
 
+        def tell(status: Field | None) -> None:
+            self.redraw(set())
+            self.status.show(status)
+
         def hand_over(file: Download) -> None:
-            button.loading = False
             self.saver.hand_over(f"{stem or 'data'}-{file.ending}", file.content)
-            if file.changes:
-                markup = (
-                    f"<p role='status'><b>In the file:</b> {escape(' '.join(file.changes))}</p>"
-                )
-                self._message.param.update(object=markup, visible=True)
+            changes = f"<p role='status'><b>In the file:</b> {escape(' '.join(file.changes))}</p>"
+            tell(markup(changes) if file.changes else None)
 
         def complain(problem: str) -> None:
-            button.loading = False
-            markup = f"<p role='alert'><b>No file was made.</b> {escape(problem)}</p>"
-            self._message.param.update(object=markup, visible=True)
+            tell(alert(f"No file was made. {problem}"))
 
-        button.loading, self._message.visible = True, False
-        self.state.jobs.start(
-            button, lambda tasks: make(shown.using(tasks)), hand_over, complain, "Writing the file"
+        self.jobs.start(
+            (self, label),
+            lambda tasks: make(shown.using(tasks)),
+            self.host.batched(hand_over),
+            self.host.batched(complain),
+            "Writing the file",
         )
+        tell(None)
 
 
-def _offer(title: str, markup: str, *controls: Viewable) -> Viewable:
-    words = html(f"<h3>{title}</h3><p class='muted'>{markup}</p>")
-    return column(words, wrapping(*controls, gap=8), gap=4)
+def _about(title: str, words: str) -> Field:
+    return markup(f"<h3>{title}</h3><p class='muted'>{words}</p>", "whole")
 
 
 class CodeView(Panel[str]):
     title = "Python code for these labels"
-    needs = ("shown_algorithm", "labels", "names")
+    needs = ("shown_algorithm", "labels", "named")
     savable = False
 
     def compute(self, shown: Partition) -> str:
         return python_code(shown)
 
     def draw(self, code: str) -> None:
-        self.put(Copyable(text=code, code=True, sizing_mode="stretch_width", margin=0))
+        self.put(Copyable(text=code, code=True))
 
 
 class ParagraphView(Panel[str]):
     title = "Methods paragraph"
-    needs = ("shown_algorithm", "labels", "names")
+    needs = ("shown_algorithm", "labels", "named")
     savable = False
 
     def compute(self, shown: Partition) -> str:
         return methods_paragraph(shown)
 
     def draw(self, paragraph: str) -> None:
-        self.put(Copyable(text=paragraph, sizing_mode="stretch_width", margin=0))
+        self.put(Copyable(text=paragraph))
 
 
 class TakeAwayTab(Rows):

@@ -1,0 +1,100 @@
+"""Where a screen lives: a visitor's document, a notebook's kernel, or a plain script."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import panel as pn
+from bokeh.document import Document
+from panel.io import document as dispatching
+from panel.io.notebook import block_comm, push
+from pyviz_comms import Comm
+
+# The documents of a notebook's outputs, each with its comm unless it is inside an ipywidget.
+OUTPUTS: WeakKeyDictionary[Document, Comm | None] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Host:
+    document: Document | None = None
+    loop: asyncio.AbstractEventLoop | None = None
+
+    @classmethod
+    def current(cls) -> "Host":
+        document = pn.state.curdoc
+        if document is not None and document.session_context is not None:
+            return cls(document=document)
+        try:
+            return cls(loop=asyncio.get_running_loop())
+        except RuntimeError:
+            return cls()
+
+    @property
+    def documents(self) -> list[Document]:
+        return list(OUTPUTS) if self.document is None else [self.document]
+
+    @property
+    def watched(self) -> bool:
+        """A session starts before its window connects, and outlives it by many seconds."""
+        return self.document is None or self.document.session_context.session.connection_count > 0
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """All changes to the screen are made in here, and reach the browser in one piece."""
+        if self.document is not None:
+            with pn.io.hold(self.document):
+                yield
+        elif not OUTPUTS or pn.state._hold:
+            yield
+        else:
+            with ExitStack() as outputs, block_comm():
+                for document, comm in list(OUTPUTS.items()):
+                    document.hold()
+                    outputs.callback(
+                        *((document.unhold,) if comm is None else (push, document, comm))
+                    )
+                yield
+
+    def batched(self, callback: Callable[[Any], None]) -> Callable[[Any], None]:
+        """For a job, which reports through any host of its State, and not always through this."""
+        return self.batch()(callback)
+
+    def soon(self, callback: Callable[[], None]) -> None:
+        """From any thread: run the callback where it may change what this host shows."""
+
+        def run() -> None:
+            # Panel 1.9 loses the changes made while the browser is building the page.
+            if self.document is not None and self.watched and not pn.state.loaded:
+                pn.state.onload(lambda: self.soon(callback))
+                return
+            with self.batch():
+                callback()
+
+        # A visitor can leave, and a loop can close, at any moment.
+        with suppress(AttributeError, RuntimeError):
+            if self.document is not None:
+                self.document.add_next_tick_callback(run)
+            elif self.loop is not None:
+                self.loop.call_soon_threadsafe(run)
+
+
+def _strand_no_message() -> None:
+    """Panel 1.9 stops sending a queue that grew while it was being sent.
+
+    Its messages then wait for the next change, so the screen stays behind, and a progress bar on.
+    """
+    send = dispatching._dispatch_msgs
+
+    async def send_all(document: Document) -> None:
+        if document in dispatching._WRITE_MSGS:
+            dispatching._WRITE_BLOCK[document] = True
+        await send(document)
+
+    dispatching._dispatch_msgs = send_all
+
+
+if hasattr(dispatching, "_WRITE_MSGS"):
+    _strand_no_message()
