@@ -75,7 +75,7 @@ def load_time(browser, url, cards=0):
     start = time.perf_counter()
     visitor = Visitor(browser, url)
     visitor.page.wait_for_function(_DRAWN)
-    expect(visitor.page.locator("[aria-busy=false]")).to_have_count(cards)
+    expect(visitor.page.locator("section[aria-busy=false]")).to_have_count(cards)
     visitor.page.evaluate(_PAINTED)
     elapsed = time.perf_counter() - start
     visitor.page.context.close()

@@ -6,7 +6,6 @@ settings.load_profile("kdash")
 # Workers take whole files in this order. A long one taken last would leave the other worker idle.
 SLOW = (
     "tests/browser/",
-    "tests/test_notebooks.py",
     "tests/verdict/",
     "tests/panels/",
     "tests/engine/",

@@ -43,17 +43,16 @@ def first_in_cell(what: Hashable) -> bool:
 
 @cache
 def scripts() -> str:
-    """Prepares Panel for a notebook, and gives its loader as HTML.
+    """Prepares Panel for a notebook, and gives its loader as HTML, with the libraries compressed.
 
-    Where Jupyter's server does not offer the libraries, the loader holds them, compressed.
+    Panel's smaller loaders turn to a CDN in some hosts, Notebook 7 among them.
     """
     from IPython.utils.capture import capture_output
 
-    offered = getattr(pn.io.resources, "jupyter_endpoint_available", lambda: False)()
     with capture_output(stdout=False, stderr=False):
-        pn.extension(**({} if offered else {"inline": True}))
+        pn.extension()
     with capture_output(stdout=False, stderr=False) as loader:
-        load_notebook(inline=not offered or pn.config.comms != "default")
+        load_notebook(inline=True)
     return "".join(
         output.data.get("text/html") or _script(output.data["application/javascript"])
         for output in loader.outputs

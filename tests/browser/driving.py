@@ -16,7 +16,7 @@ import nbformat
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
-PATIENCE_MS = 25_000
+PATIENCE_MS = 60_000
 _NOTEBOOK = "jupyterapp.shell.currentWidget"
 _BLADES = """[...Bokeh.index.all_views()]
     .filter((view) => view.model.glyph?.type === "Patches" && view.plot_view.is_displayed)

@@ -108,7 +108,7 @@ def test_every_tab_works_inline(open_notebook, app, before):
 def test_views_of_one_explorer_are_linked_and_two_are_independent(open_notebook):
     cells = [
         EXPLORE,
-        'app.view("elbow")',
+        'import panel as pn\npn.Column(app.view("elbow"), app.view("verdict"))',
         'other = kdash.explore(kdash.example("faithful"), k_max=5)\nother.view("consensus")',
         'print("on screen:", app.labels.nunique(), other.labels.nunique(), len(app.selection) > 0)',
     ]
@@ -125,6 +125,8 @@ def test_views_of_one_explorer_are_linked_and_two_are_independent(open_notebook)
         visitor.run_cell(3)
         expect(outputs.nth(3)).to_contain_text("on screen: 5 2 True")
         end_kernel(visitor)
+    # The user's own Column may ask Panel's CDN for its stylesheets, and does without them.
+    visitor.problems[:] = [p for p in visitor.problems if not re.search(r"/panel/.*\.css", p)]
 
 
 def test_a_notebook_survives_a_rerun_a_reload_and_the_end_of_its_kernel(open_notebook):

@@ -126,10 +126,10 @@ class Frame(Column):
         for root, (model, _) in self._models.items():
             OUTPUTS[model.document] = pn.state._views[root][3]
         _listen_on(self._host.loop)
-        later = partial(asyncio.get_running_loop().call_soon, self._host.soon)  # after this message
+        after_this_message = asyncio.get_running_loop().call_soon
         for objects in ([self._anchor], [self._anchor, self._screen]):
-            later(partial(setattr, self, "objects", objects))
-        later(self._return_scripts)
+            after_this_message(self._host.soon, partial(setattr, self, "objects", objects))
+        after_this_message(self._host.soon, self._return_scripts)
 
 
 def _listen_on(loop: asyncio.AbstractEventLoop) -> None:
