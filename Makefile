@@ -44,12 +44,12 @@ lint: $(VENV)/.tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# The tests use a Chromium on PATH, or else Playwright's own.
+# The tests use a Chromium on PATH, or else Playwright's own. The headless shell is the quicker.
 browser: $(VENV)/.tools
-	@command -v chromium >/dev/null \
+	@command -v chromium-headless-shell >/dev/null || command -v chromium >/dev/null \
 		|| { [ "$$(id -u)" = 0 ] && [ -f /etc/debian_version ] && apt-get update -qq \
-			&& apt-get install -y -qq chromium fonts-dejavu-core >/dev/null \
-			&& command -v chromium >/dev/null; } \
+			&& apt-get install -y -qq chromium-headless-shell fonts-liberation >/dev/null \
+			&& command -v chromium-headless-shell >/dev/null; } \
 		|| $(BIN)/playwright install chromium
 
 $(BIN)/python:

@@ -12,7 +12,8 @@ from packaging.utils import canonicalize_name
 ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 REQUIRED = [Requirement(line) for line in PROJECT["dependencies"]]
-FOR_DASK = [Requirement(line) for line in PROJECT["optional-dependencies"]["dask"]]
+EXTRAS = PROJECT["optional-dependencies"]
+OPTIONAL = [Requirement(line) for line in (*EXTRAS["dask"], *EXTRAS["notebook"])]
 
 
 def imported_packages():
@@ -25,7 +26,7 @@ def imported_packages():
 
 
 def test_every_imported_package_is_declared():
-    declared = {canonicalize_name(each.name) for each in (*REQUIRED, *FOR_DASK)}
+    declared = {canonicalize_name(each.name) for each in (*REQUIRED, *OPTIONAL)}
     providers = packages_distributions()
     undeclared = [
         package

@@ -129,8 +129,8 @@ class Explorer(pn.viewable.Viewer):
         return self._framed(Dashboard(self.state, False))
 
     def _framed(self, view: View) -> Frame:
-        self._owned(view).shown = True
-        return Frame(view.layout, self._still.still)
+        self._owned(view)
+        return Frame(view.layout, self._still.still, partial(setattr, view, "shown"))
 
     def _finished(self) -> Partition:
         self.state.wait()

@@ -228,7 +228,7 @@ class Jobs(param.Parameterized):
 
     def _deliver(self) -> None:
         with self._delivering, ExitStack() as stack:
-            if any(job.unseen for job in self._running.values()):
+            if sum(bool(job.unseen) for job in self._running.values()) > 1:
                 for document in Host.current().documents:  # or each new figure has it searched
                     stack.enter_context(document.models.freeze())
             for name, job in list(self._running.items()):

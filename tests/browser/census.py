@@ -25,14 +25,12 @@ MARK = "zqxj"  # in the names and cells of all that the test uploads
 
 
 def held():
-    found = Counter()
-    for thing in gc.get_objects():
-        found.update(kind.__name__ for kind in KINDS if kind in type(thing).__mro__)
-        if type(thing) is Source and MARK in thing.name:
-            found["Source"] += 1
-        # Bokeh empties a closed session's document. A timer's context may keep that shell.
-        if type(thing) is Document and hasattr(thing, "_roots"):
-            found["Document"] += 1
+    things, found = gc.get_objects(), Counter()
+    for present, count in Counter(map(type, things)).items():
+        found.update({kind.__name__: count for kind in KINDS if kind in present.__mro__})
+    found["Source"] = sum(type(each) is Source and MARK in each.name for each in things)
+    # Bokeh empties a closed session's document. A timer's context may keep that shell.
+    found["Document"] = sum(type(each) is Document and hasattr(each, "_roots") for each in things)
     return found
 
 

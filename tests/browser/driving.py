@@ -1,5 +1,6 @@
 """Starting a server, and using its pages as a visitor would."""
 
+import json
 import os
 import re
 import secrets
@@ -10,7 +11,6 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import nbformat
 from playwright.sync_api import expect
@@ -28,9 +28,11 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 def launch(playwright):
-    """Without a graphics card, Chromium draws much faster if it does not emulate one."""
-    path = shutil.which("chromium")
-    return playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+    """It reaches no other machine. Without a graphics card it is much faster not to emulate one."""
+    closed = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    flags = ["--disable-gpu", "--no-proxy-server", closed]
+    path = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    return playwright.chromium.launch(executable_path=path, args=flags)
 
 
 @contextmanager
@@ -80,6 +82,11 @@ def jupyter(folder, cells=None):
     homes = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     env = {**os.environ, "PYTHONPATH": str(ROOT), "JUPYTER_TOKEN": token}
     env |= {name: str(folder / f".{name}") for name in homes}
+    # Checking for a new build and looking for language servers each take seconds.
+    page_config = folder / ".JUPYTER_CONFIG_DIR/labconfig/page_config.json"
+    page_config.parent.mkdir(parents=True, exist_ok=True)
+    page_config.write_text(json.dumps({"buildCheck": False}))
+    options.append("--LanguageServerManager.autodetect=False")
 
     def command(port):
         return ["-m", "jupyterlab", *options, f"--port={port}"]
@@ -95,26 +102,25 @@ def write_notebook(path, cells):
 
 
 class Visitor:
-    """A browser window that can reach only the server of `url`, and collects what goes wrong."""
+    """A browser window that collects what goes wrong, requests to other machines included."""
 
     def __init__(self, browser, url, width=1440, height=900):
         self.problems, self.sent = [], 0  # bytes, over WebSockets
         context = browser.new_context(viewport={"width": width, "height": height})
         context.set_default_timeout(PATIENCE_MS)
-        home = urlsplit(url).netloc
-        context.route(lambda other: urlsplit(other).netloc != home, self._refuse)
         self.page = context.new_page()
         self.page.on("pageerror", lambda error: self.problems.append(error.stack or str(error)))
         self.page.on("console", self._note)
+        self.page.on("requestfailed", self._note_failure)
         self.page.on("websocket", lambda socket: socket.on("framesent", self._count))
         self.page.goto(url)
 
     def _count(self, frame):
         self.sent += len(frame)
 
-    def _refuse(self, route):
-        self.problems.append(f"outside request: {route.request.url}")
-        route.abort()
+    def _note_failure(self, request):
+        if "NAME_NOT_RESOLVED" in request.failure:
+            self.problems.append(f"outside request: {request.url}")
 
     def _note(self, message):
         if message.type == "error":

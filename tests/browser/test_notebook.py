@@ -37,7 +37,7 @@ def open_notebook(server, folder, visit, request):
     """Opens a notebook of these cells, or a shipped one, in a workspace and a kernel of its own."""
 
     @contextmanager
-    def opened(cells, app="lab", height=2400):
+    def opened(cells, app="lab", height=1300):
         name = re.sub(r"\W", "", request.node.name)
         path = folder / f"{name}.ipynb"
         shutil.copy(ROOT / cells, path) if isinstance(cells, str) else write_notebook(path, cells)
@@ -72,7 +72,7 @@ def test_every_tab_works_inline(open_notebook, app, before):
         visitor.run_cell(0)
         visitor.settle()
         visitor.expect_k(2)
-        for title in TABS:
+        for title in TABS if app == "lab" else ():  # Notebook 7 has the same means of sending
             visitor.open_tab(title)
             visitor.settle()
             expect(page.locator("section:visible").first).to_be_visible()
@@ -131,7 +131,7 @@ def test_views_of_one_explorer_are_linked_and_two_are_independent(open_notebook)
 
 def test_a_notebook_survives_a_rerun_a_reload_and_the_end_of_its_kernel(open_notebook):
     cells = ["from kdash import lessons\nlessons.KMeansSteps()", "lessons.Elbow()", EXPLORE]
-    with open_notebook(cells, height=3000) as (visitor, path):
+    with open_notebook(cells, height=2300) as (visitor, path):
         page = visitor.page
         for cell in (0, 1, 2, 0):
             visitor.run_cell(cell)

@@ -65,7 +65,7 @@ def test_one_k_and_one_selection_link_the_first_screen(served, visit):
 
 
 def test_an_upload_stays_text_and_private_and_survives_a_bad_one(served, visit):
-    visitor = visit(f"{served}/?example=noise&k_max=5")
+    visitor = visit(f"{served}/?example=noise&k_max=5&references=4&resamples=4")
     page = visitor.page
     visitor.settle()
     X, labels = b3()
@@ -73,7 +73,7 @@ def test_an_upload_stays_text_and_private_and_survives_a_bad_one(served, visit):
     visitor.upload("<b>mine.csv", table.to_csv(index=False).encode())
     expect(page.get_by_text("<b>mine.csv · 150 rows, 2 columns")).to_be_visible()
     expect(page.get_by_role("heading", name="3 clusters")).to_be_visible()
-    expect(page).to_have_url(f"{served}/?k_max=5&table=uploaded")
+    expect(page).to_have_url(f"{served}/?k_max=5&references=4&resamples=4&table=uploaded")
 
     visitor.upload("empty.csv", b"")
     expect(page.get_by_role("alert")).to_contain_text("empty")
@@ -86,7 +86,7 @@ def test_an_upload_stays_text_and_private_and_survives_a_bad_one(served, visit):
     visitor.open_tab("Overview")
     expect(figure(visitor, "Clusters")).to_contain_text("boundaries")
 
-    other = visit(served, width=900)
+    other = visit(f"{served}/?k_max=4&references=2&resamples=4", width=900)
     other.settle()
     expect(other.page.get_by_text("Palmer penguins ·")).to_be_visible()
     expect(other.page.get_by_text("mine.csv")).to_have_count(0)
@@ -178,7 +178,7 @@ def test_panel_serve_runs_the_app(visit):
     command = ["-m", "panel", "serve", "apps/dashboard.py", "--address", "localhost", "--port"]
     with listening(lambda port: [*command, str(port)]) as (url, _):
         url = url.replace("127.0.0.1", "localhost")  # the only name that Tornado < 6.6 lets in
-        visitor = visit(f"{url}/dashboard?example=faithful&k=4&show=ward")
+        visitor = visit(f"{url}/dashboard?example=faithful&k=4&show=ward&references=2&resamples=4")
         visitor.settle()
         visitor.expect_k(4)
         expect(visitor.card("Gap statistic · Ward")).to_be_visible()

@@ -108,30 +108,23 @@ def ink(image):
 
 
 def test_every_figure_is_saved_as_it_is_on_screen(served, visit):
-    visitor = visit(served + QUICK + "&criteria=silhouette,mojena&k=3", height=2400)
+    visitor = visit(served + QUICK + "&criteria=silhouette,mojena&k=3", height=1900)
     page, titles = visitor.page, set()
     for tab in TABS:
         visitor.open_tab(tab)
         visitor.settle()
-        for card in page.locator("section:visible:not(.covered):has(.bk-Figure)").all():
-            titles.add(title := card.get_attribute("aria-label"))
+        cards = page.locator("section:visible:not(.covered):has(.bk-Figure)").all()
+        for card in cards:
             visitor.expect_drawn(card)
+        screen = Image.open(io.BytesIO(page.screenshot())) if cards else None
+        for card in cards:
+            titles.add(title := card.get_attribute("aria-label"))
             png, svg = (
                 visitor.download(card.get_by_text(kind, exact=True)) for kind in ("PNG", "SVG")
             )
             boxes = pd.DataFrame([each.bounding_box() for each in card.locator(".bk-Figure").all()])
-            x, y = boxes.x.min(), boxes.y.min()
-            size = {
-                "width": (boxes.x + boxes.width).max() - x,
-                "height": (boxes.y + boxes.height).max() - y,
-            }
-            screen = Image.open(
-                io.BytesIO(
-                    page.screenshot(
-                        clip={side: float(at) for side, at in {"x": x, "y": y, **size}.items()}
-                    )
-                )
-            )
-            assert np.corrcoef(ink(screen), ink(Image.open(io.BytesIO(png))))[0, 1] > 0.9, title
+            ends = boxes.x + boxes.width, boxes.y + boxes.height
+            shown = screen.crop((boxes.x.min(), boxes.y.min(), *map(max, ends)))
+            assert np.corrcoef(ink(shown), ink(Image.open(io.BytesIO(png))))[0, 1] > 0.9, title
             assert len(ElementTree.fromstring(svg).findall(".//{*}path")) > 5, title
     assert len(titles) >= 20 and "Criteria by covariance form" in titles

@@ -40,7 +40,12 @@ function sendOnlyGestures(frame) {
   const doc = frame.model.document
   const report = doc._trigger_on_change.bind(doc)
   const wanted = ({model, sync}) => !model || (sync && frame.views.find_one(model) === null)
-  doc._trigger_on_change = (change) => (change.events ?? [change]).filter(wanted).forEach(report)
+  doc._trigger_on_change = (change) => {
+    for (const event of (change.events ?? [change]).filter(wanted)) {
+      doc._new_models.delete(event.msg_data?.origin) // or its first gesture would carry it whole
+      report(event)
+    }
+  }
 }
 
 function hideOnceFilled(frame, still) {

@@ -49,6 +49,7 @@ def window(
     page = pn.Template(
         asset("window.html"), items={n: r for n, r in roots.items() if r is not None}
     )
+    page.add_variable("app_favicon", "data:,")
     page.add_variable("heading", title)
     page.add_variable("links", links)
     page.add_variable("css", asset("theme.css", "window.css"))
@@ -95,7 +96,13 @@ class Frame(Column):
 
     css = asset("theme.css")
 
-    def __init__(self, screen: Viewable, still: Still | None = None) -> None:
+    def __init__(
+        self,
+        screen: Viewable,
+        still: Still | None = None,
+        on_shown: Callable[[bool], None] = lambda shown: None,
+    ) -> None:
+        self._on_shown = on_shown
         self._screen, self._still, self._host = screen, still, Host.current()
         self._anchor = Anchor(self._arrive, still=still.name if still else "")
         self._return_scripts: Callable[[], None] = lambda: None
@@ -110,6 +117,7 @@ class Frame(Column):
         parent: Model | None = None,
         comm: Comm | None = None,
     ) -> Model:
+        self._on_shown(True)
         in_widget = pn.config.comms in ("vscode", "ipywidgets") and doc.session_context is None
         if (comm is not None or in_widget) and notebook.shell() is not None:
             if in_widget and notebook.first_in_cell("libraries"):
@@ -119,6 +127,11 @@ class Frame(Column):
                 self._still.display()
                 self.objects = [self._anchor]
         return super()._get_model(doc, root, parent, comm)
+
+    def _cleanup(self, root: Model | None = None) -> None:
+        """The output has been cleared, so its views can rest."""
+        super()._cleanup(root)
+        self._on_shown(bool(self._models))
 
     def _arrive(self) -> None:
         if self._host.loop is None or Host.current().document is not None:
