@@ -13,6 +13,7 @@ from scipy.optimize import linear_sum_assignment
 from kdash.core.records import NOISE
 
 Counts = float | np.ndarray
+Partitions = dict[int, np.ndarray]  # labels by k
 
 
 def count_clusters(labels: np.ndarray) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 import param
 from param.parameterized import Event
 
-from kdash.core.labels import one_cluster
+from kdash.core.labels import Partitions, one_cluster
 from kdash.core.records import Fit
 from kdash.data.examples import EXAMPLES
 from kdash.data.readers.source import Data
@@ -21,7 +21,7 @@ from kdash.plots.live.base import NO_ROWS
 from kdash.result import Result
 from kdash.ui.jobs import STOPPED, Jobs
 from kdash.ui.request import Opened, Request, example_request, first_request
-from kdash.verdict.records import Answer, Partitions
+from kdash.verdict.records import Answer
 
 
 class State(param.Parameterized):

@@ -23,6 +23,7 @@ from kdash.verdict.limits import guided, large_enough, with_min_size, within_ran
 from kdash.verdict.records import (
     ENSEMBLE,
     LATENT,
+    SCREENING,
     VALLEYS,
     Answer,
     Confidence,
@@ -177,7 +178,7 @@ def _row_confidence(
         and adjusted_rand(answer.labels, proposal.partitions[answer.k]) == 1
     ):
         return np.where(answer.labels == NOISE, 0.0, proposal.certainty[answer.k])
-    if strategy in ("weighing", "valley_merge") and answer.k > 1:
+    if strategy in SCREENING and answer.k > 1:
         return study.tasks.call("Membership", own_share, proposal.X, answer.labels)
     return study.tasks.call("Membership", confidence_in, study.space, answer.labels)
 

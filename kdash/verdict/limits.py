@@ -7,7 +7,14 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_mutual_info_score, pairwise_distances_argmin
 
 from kdash.core.keys import generator
-from kdash.core.labels import adjusted_rand, by_size, cluster_sizes, count_clusters, one_cluster
+from kdash.core.labels import (
+    Partitions,
+    adjusted_rand,
+    by_size,
+    cluster_sizes,
+    count_clusters,
+    one_cluster,
+)
 from kdash.core.records import NOISE
 from kdash.core.space import Space
 from kdash.core.study import Study
@@ -15,7 +22,7 @@ from kdash.errors import DataError
 from kdash.kernels.kmeans import kmeans_sweep
 from kdash.kernels.sums import centroids
 from kdash.verdict import wording
-from kdash.verdict.records import Answer, Partitions, Proposal
+from kdash.verdict.records import Answer, Proposal
 
 MAX_ALTERNATIVES = 3
 MOST_SET_ASIDE = 0.1  # the share of rows in small clusters that may become outliers

@@ -5,12 +5,14 @@ from typing import Literal
 
 import numpy as np
 
+from kdash.core.labels import Partitions
+
 Confidence = Literal["high", "medium", "low"]
 Kind = Literal["distinct", "overlapping", "nested", "coarser", "finer", "picked", "convenience"]
 Structure = Literal["distinct", "overlapping", "none", "undecided"]
 Strategy = Literal["weighing", "valley_merge", "latent_class", "valley_test", "criteria"]
 VALLEYS, ENSEMBLE, LATENT = "valley_merge", "ensemble", "latent_class"
-Partitions = dict[int, np.ndarray]
+SCREENING = ("weighing", "valley_merge")  # the strategies under which far rows are outliers
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,7 @@ class Verdict:
     @property
     def screens_rows(self) -> bool:
         """Whether far rows are outliers. A named algorithm's partition is reported as it is."""
-        return self.strategy in ("weighing", "valley_merge")
+        return self.strategy in SCREENING
 
     def answer_at(self, k: int) -> Answer | None:
         return next((each for each in (self.answer, *self.alternatives) if each.k == k), None)

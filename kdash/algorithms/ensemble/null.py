@@ -24,8 +24,6 @@ from kdash.core.records import Tasks
 from kdash.core.space import Space
 from kdash.kernels.sums import centroids
 
-FEATURES = ("constant", "agreement", "excess", "gain", "bimodality")
-
 
 @dataclass(frozen=True, eq=False)
 class Test:
@@ -72,12 +70,10 @@ def _gain(X: np.ndarray, labels: np.ndarray) -> float:
     return (bics[1] - bics.get(k, bics[1])) / len(X)
 
 
-def null_agreements(
-    found: Ensemble, k: int, seed: int, tasks: Tasks, count: int = C.null_tables
-) -> tuple[float, ...]:
-    """In each of `count` null tables, the agreement on the best partition into k."""
+def null_agreements(found: Ensemble, k: int, seed: int, tasks: Tasks) -> tuple[float, ...]:
+    """In each null table, the agreement on the best partition into k."""
     table, k = found.table.take(np.arange(found.n)), min(k, max(found.best))
-    draws = [(table, found.wide, seed, b) for b in range(count)]
+    draws = [(table, found.wide, seed, b) for b in range(C.null_tables)]
     pools = pools_of(tasks.map("Null tables", _represented, draws), _window(found, k), seed, tasks)
     nearest = (np.abs(pool.ks - k) == np.abs(pool.ks - k).min() for pool in pools)
     return tuple(

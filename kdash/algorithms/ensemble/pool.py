@@ -11,13 +11,12 @@ from kdash.algorithms.leiden import leiden
 from kdash.algorithms.linkage import build_tree, cut_tree
 from kdash.algorithms.mixture_model import frame_of, indicators, run_em
 from kdash.algorithms.valley.representations import Representation, components, symmetric
-from kdash.core.labels import adjusted, by_size, cluster_sizes, count_clusters
+from kdash.core.labels import Partitions, adjusted, by_size, cluster_sizes, count_clusters
 from kdash.core.records import Tasks
 from kdash.core.space import Space
 from kdash.kernels.kmeans import kmeans_sweep
 from kdash.kernels.sums import pairs_together
 
-Partitions = dict[int, np.ndarray]
 _FORMS = {"tied": C.tied_limits, "full": C.full_limits}
 Member = tuple[int, str]  # the position of a representation, and a method
 
