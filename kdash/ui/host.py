@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import panel as pn
 from bokeh.document import Document
 from panel.io import document as dispatching
 from panel.io.notebook import block_comm, push
+from panel.io.state import set_curdoc
 from pyviz_comms import Comm
 
 # The documents of a notebook's outputs, each with its comm unless it is inside an ipywidget.
@@ -58,13 +58,21 @@ class Host:
                     )
                 yield
 
-    def batched(self, callback: Callable[[Any], None]) -> Callable[[Any], None]:
-        """For a job, which reports through any host of its State, and not always through this."""
-        return self.batch()(callback)
+    def run(self, callback: Callable[[], None]) -> None:
+        """At once, or in this host's own turn if it is another window's on the same State.
+
+        Panel would put off only some of the changes, and they would arrive out of order.
+        """
+        if self.document in (None, pn.state.curdoc):
+            with self.batch():
+                callback()
+        else:
+            self.soon(callback)
 
     def soon(self, callback: Callable[[], None]) -> None:
         """From any thread: run the callback where it may change what this host shows."""
 
+        @set_curdoc(self.document)  # Panel's would still be that of the window that called
         def run() -> None:
             # Panel 1.9 loses the changes made while the browser is building the page.
             if self.document is not None and self.watched and not pn.state.loaded:

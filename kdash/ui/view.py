@@ -1,9 +1,9 @@
 """The bases of everything that follows the State."""
 
 from collections.abc import Callable, Iterator
-from typing import ClassVar, Generic, TypeVar
+from functools import partial
+from typing import Any, ClassVar, Generic, TypeVar
 
-import panel as pn
 import param
 from panel.viewable import Viewable
 from param.parameterized import Event
@@ -80,10 +80,7 @@ class View(param.Parameterized):
         self._catch_up()
 
     def _on_change(self, *events: Event) -> None:
-        if self.host.document in (None, pn.state.curdoc):
-            self._catch_up()
-        else:  # another window on the same State
-            self.host.soon(self._catch_up)
+        self.host.run(self._catch_up)
 
     def _catch_up(self) -> None:
         if not self.shown:
@@ -95,13 +92,16 @@ class View(param.Parameterized):
             self.redraw(changed)
 
     def redraw(self, changed: set[str]) -> None:
-        with self.host.batch():
-            self.refresh(changed)
+        self.host.run(partial(self.refresh, changed))
 
 
 def same(first: object, second: object) -> bool:
     """Equal for plain values, and identical for data, which would be slow to compare."""
     return first is second or (type(first) in (int, str) and first == second)
+
+
+def _alike(first: tuple[object, ...] | None, second: tuple[object, ...] | None) -> bool:
+    return bool(first and second and len(first) == len(second) and all(map(same, first, second)))
 
 
 class Computed(Generic[T]):
@@ -136,20 +136,27 @@ class Computed(Generic[T]):
 
     def recompute(self) -> None:
         """Does nothing if the inputs are as they were."""
-        inputs, before = self.inputs(), self._inputs
-        if inputs and before and len(inputs) == len(before) and all(map(same, inputs, before)):
+        if _alike(inputs := self.inputs(), self._inputs):
             return
         self.jobs.cancel(self)
         self._inputs, self.current, self.problem = inputs, False, ""
+
+        def report(method: Callable[[Any], None], value: object) -> None:
+            self.host.run(partial(self._report, inputs, partial(method, value)))
+
         if inputs is not None:
-            self.jobs.start(
-                self,
-                self.work(),
-                self.host.batched(self.deliver),
-                self.host.batched(self.fail),
-                self.title,
-            )
+            then, failed = partial(report, self.deliver), partial(report, self.fail)
+            self.jobs.start(self, self.work(), then, failed, self.title)
         self.show_status()
+
+    def _report(self, inputs: tuple[object, ...] | None, outcome: Callable[[], None]) -> None:
+        """It may have waited for this host's turn, and the inputs have changed meanwhile."""
+        if inputs is not self._inputs:
+            return
+        if _alike(inputs, self.inputs()):
+            outcome()
+        else:
+            self.recompute()
 
     def deliver(self, value: T) -> None:
         self.current = True

@@ -174,6 +174,22 @@ def test_a_refused_file_is_read_again_in_its_encoding_on_a_phone(served, visit):
     expect(page.get_by_role("button", name="Remove 体重、ｋｇ")).to_be_visible()
 
 
+def test_two_windows_on_one_explorer_stay_in_step(visit):
+    options = "k_max=5, references=2, resamples=4"
+    program = f"import kdash; kdash.explore(kdash.example('faithful'), {options})"
+    with listening(lambda port: ["-c", f"{program}.show(port={port}, open=False)"]) as (url, _):
+        windows = visit(url), visit(url)
+        windows[0].settle()
+        windows[0].page.get_by_role("slider").press("End")
+        windows[1].expect_k(5)
+        windows[1].fill("Largest k", "3")
+        for window in windows:
+            window.expect_k(3)
+            window.settle()
+        for window in windows:
+            window.page.close()
+
+
 def test_panel_serve_runs_the_app(visit):
     command = ["-m", "panel", "serve", "apps/dashboard.py", "--address", "localhost", "--port"]
     with listening(lambda port: [*command, str(port)]) as (url, _):

@@ -24,10 +24,18 @@ def upload(seed):
     return Upload("mine.csv", table.to_csv(index=False).encode())
 
 
+def finish_work():
+    """Tasks can outlast their job, and those on public data rightly use the shared cache."""
+    for thread in threading.enumerate():
+        if thread.name == "kdash job":
+            thread.join()
+
+
 @pytest.fixture
 def leaks(monkeypatch):
     """Notes each task that is offered to a cluster, and each result for a disk or for everyone."""
     found = []
+    finish_work()
     monkeypatch.setattr(Cluster, "__init__", lambda self, client: vars(self).update(client=client))
     monkeypatch.setattr(Cluster, "is_open", True)
     monkeypatch.setattr(Cluster, "require_open", lambda self: None)
@@ -41,6 +49,7 @@ def leaks(monkeypatch):
 def state(leaks, tmp_path):
     state = State(b3(seed=50)[0][::3], executor="a client", cache=tmp_path, **QUICK)
     state.wait()
+    finish_work()
     assert set(leaks) == {"cluster", "disk", "shared"}  # the server's own table uses all three
     leaks.clear()
     return state

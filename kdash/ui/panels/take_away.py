@@ -143,8 +143,8 @@ class FilesView(View):
         self.jobs.start(
             (self, label),
             lambda tasks: make(shown.using(tasks)),
-            self.host.batched(hand_over),
-            self.host.batched(complain),
+            lambda file: self.host.run(partial(hand_over, file)),
+            lambda problem: self.host.run(partial(complain, problem)),
             "Writing the file",
         )
         tell(None)
