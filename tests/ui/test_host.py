@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from bokeh.document import Document
@@ -29,5 +30,6 @@ def test_a_message_that_is_queued_while_others_are_being_sent_is_sent_too(monkey
             await dispatching._dispatch_msgs(document)
 
     monkeypatch.setattr(dispatching, "dispatch_django", lambda connection, msg: [write(msg)])
-    asyncio.run(run_the_task_of_each())
+    with ThreadPoolExecutor(1) as thread:  # Playwright may have a loop running on this one
+        thread.submit(asyncio.run, run_the_task_of_each()).result()
     assert sent == ["first", "second"]
