@@ -157,6 +157,8 @@ class Lesson(Screen, Computed[S]):
     def deliver(self, scene: S) -> None:
         self._scene = scene
         super().deliver(scene)
+        if self.host.document is not None:  # only a notebook keeps a still
+            return
         X, labels = self.plane.drawn
         picture = sketch(Points(X, np.arange(len(X))), labels) if len(X) else ""
         assert self.still is not None

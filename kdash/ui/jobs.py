@@ -65,6 +65,7 @@ class _Job:
     then: Callable[[Any], None]
     failed: Callable[[str], None]
     label: str
+    host: Host | None
     runner: Runner = field(init=False)
     progress: Progress | None = None
     unseen: list[object] = field(default_factory=list)
@@ -99,15 +100,17 @@ class Jobs(param.Parameterized):
         failed: Callable[[str], None],
         label: str = "Working",
         public: bool = False,
+        host: Host | None = None,
     ) -> None:
         """Run `work(runner)` and pass its value to `then`, or the reason it has none to `failed`.
 
         A running job of the same name is cancelled, and nothing more is heard of it. If `work` is
         a generator, `then` gets its latest value a few times a second, and always its last.
         Work is `public` if it cannot meet an upload, and is then exempt from `keep_private`.
+        Callbacks that change what one `host` shows run in its turn.
         """
         self.cancel(name)
-        job = _Job(then, failed, label)
+        job = _Job(then, failed, label, host)
 
         def note(progress: Progress) -> None:
             job.progress = progress
@@ -145,7 +148,7 @@ class Jobs(param.Parameterized):
         for name in stopped:
             self.cancel(name)
         for job in stopped.values():
-            job.failed(STOPPED)
+            self._call(job, partial(job.failed, STOPPED))
         self.progress = None
 
     def wait(self, *names: object, seconds: float = threading.TIMEOUT_MAX) -> None:
@@ -245,7 +248,16 @@ class Jobs(param.Parameterized):
             del self._running[name]
         values = [job.unseen.pop(0) for _ in range(len(job.unseen))]
         if finished and job.problem is not None:
-            job.failed(job.problem)
+            self._call(job, partial(job.failed, job.problem))
         elif values:
+            self._call(job, partial(job.then, values[-1]))
+
+    def _call(self, job: _Job, callback: Callable[[], None]) -> None:
+        def guarded() -> None:
             with self.guarding(job.label, job.failed):
-                job.then(values[-1])
+                callback()
+
+        if job.host is None:
+            guarded()
+        else:
+            job.host.run(guarded)

@@ -38,7 +38,7 @@ pre { margin: 0; padding: 6px 8px; overflow-x: auto; border-radius: 6px; backgro
 class DataChooser(View):
     """The examples, the user's own table, and the upload."""
 
-    follows = ("request", "analysis", "named")
+    follows = ("request", "analysis")
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
@@ -51,12 +51,11 @@ class DataChooser(View):
             name = own.data.name if isinstance(own.data, Upload) else own.source and own.source.name
             labels = {None: f"Your table: {shorten(name or 'data')}", **labels}
         example = EXAMPLES.get(request.example or "")
-        complain = partial(setattr, state, "problem")
         self.form.show(
             menu("Data", labels, request.example, self._choose),
             text(example.description, "quiet small", hint=example.credit) if example else None,
             sheet_menu(state),
-            upload("Upload a table", state.load, complain, MAX_UPLOAD_BYTES, look="filled"),
+            upload("Upload a table", state.load, state.complain, MAX_UPLOAD_BYTES, look="filled"),
             text(_FORMATS, "quiet small"),
         )
 
@@ -118,7 +117,7 @@ class RefusalView(View, Computed[Glimpse]):
             )
             if questions
             else None,
-            button("Dismiss", lambda: self.state.param.update(problem="", refused=None), "half"),
+            button("Dismiss", partial(self.state.complain, ""), "half"),
         )
 
     def _reread(self, refused: Request, name: str, value: object) -> None:

@@ -156,13 +156,19 @@ class State(param.Parameterized):
             self.own = earlier.own
         if resume and earlier.request.uploaded:
             place = {name: getattr(earlier, name) for name in ("algorithm", "projection", "axes")}
-            self.submit(earlier.request, earlier._chosen_k)
             if earlier._settled is not None and earlier._settled[0] is earlier.request:
                 self.jobs.cancel("analysis")
+                self._wanted_k = earlier._chosen_k
                 self._show(earlier._settled)
+            else:
+                self.submit(earlier.request, earlier._chosen_k)
             self.param.update(**place)
         elif self._shown is not None:
             self.named = self._names.get(self._shown.table, NamedRows())
+
+    def complain(self, problem: str) -> None:
+        """Show this in place of any other problem; "" dismisses that."""
+        self.param.update(problem=problem, refused=None)
 
     def wait(self) -> None:
         """Block until the result, and the chosen algorithm's partitions, are there."""
@@ -257,7 +263,7 @@ class State(param.Parameterized):
             self._update(fits={**self.fits, algorithm: fit})
 
         def give_up(problem: str) -> None:
-            self.param.update(algorithm=None, problem=problem)
+            self.param.update(algorithm=None, problem=problem, refused=None)
 
         self.jobs.start("algorithm", work, add, give_up)
 

@@ -140,21 +140,17 @@ class Computed(Generic[T]):
             return
         self.jobs.cancel(self)
         self._inputs, self.current, self.problem = inputs, False, ""
-
-        def report(method: Callable[[Any], None], value: object) -> None:
-            self.host.run(partial(self._report, inputs, partial(method, value)))
-
         if inputs is not None:
-            then, failed = partial(report, self.deliver), partial(report, self.fail)
-            self.jobs.start(self, self.work(), then, failed, self.title)
+            then, failed = (partial(self._report, inputs, to) for to in (self.deliver, self.fail))
+            self.jobs.start(self, self.work(), then, failed, self.title, host=self.host)
         self.show_status()
 
-    def _report(self, inputs: tuple[object, ...] | None, outcome: Callable[[], None]) -> None:
+    def _report(self, inputs: tuple[object, ...], to: Callable[[Any], None], value: object) -> None:
         """It may have waited for this host's turn, and the inputs have changed meanwhile."""
         if inputs is not self._inputs:
             return
         if _alike(inputs, self.inputs()):
-            outcome()
+            to(value)
         else:
             self.recompute()
 

@@ -3,6 +3,7 @@ import gc
 import io
 import socket
 import weakref
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,7 @@ from kdash.ui.panels.overview import FIGURES
 from kdash.ui.panels.tables import DataView, RowsView
 from kdash.ui.request import example_request, first_request
 from kdash.ui.server import start
-from kdash.ui.sidebar import RefusalView
+from kdash.ui.sidebar import DataChooser, RefusalView
 from kdash.ui.state import State
 from kdash.ui.url import follow_query, query_of
 from tests.panels.opening import field, message, page
@@ -193,6 +194,22 @@ def test_a_refused_workbook_offers_its_sheets():
 def test_an_empty_file_is_called_empty_and_nothing_is_asked():
     form = refused("mine.csv", b"")[1]
     assert "empty" in form.fields[0].label and [each.key for each in form.fields[1:]] == ["Dismiss"]
+
+
+def test_a_file_past_the_limit_is_named_while_another_refusal_is_on_show():
+    state, _ = refused("mine.csv", b"")
+    chooser, problem = shown(state, DataChooser, ProblemView)
+    chooser.form.use("Upload a table", "big.csv", 2**40, 0, "")
+    assert problem.form.visible and "'big.csv' is larger" in problem.form.fields[0].label
+
+
+def test_a_delivery_that_waited_for_its_window_is_still_guarded():
+    state, waiting, problems = State(b3()[0], **QUICK), [], []
+    later = SimpleNamespace(run=waiting.append)
+    state.jobs.start("late", lambda _: 0, lambda value: 1 / value, problems.append, host=later)
+    state.jobs.wait()
+    waiting.pop()()
+    assert problems == ["Working failed. ZeroDivisionError: division by zero"]
 
 
 def test_a_file_comes_in_parts_and_one_past_the_limit_is_refused():

@@ -96,13 +96,7 @@ class Entrants(View):
         self._complain("")
         self.jobs.keep_private()
         # Each file is a job of its own, or a second would cancel the first.
-        self.jobs.start(
-            object(),
-            work,
-            lambda found: self.host.run(partial(add, found)),
-            self._complain,
-            "Reading labels",
-        )
+        self.jobs.start(object(), work, add, self._complain, "Reading labels", host=self.host)
 
     @property
     def _names(self) -> list[str]:
@@ -121,7 +115,7 @@ class Entrants(View):
 
     def _complain(self, problem: str) -> None:
         self.problem = problem
-        self.host.run(self._show)
+        self._show()
 
     def _show(self) -> None:
         labels = {name: each.label for name, each in self._known.items()}

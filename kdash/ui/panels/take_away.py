@@ -143,9 +143,10 @@ class FilesView(View):
         self.jobs.start(
             (self, label),
             lambda tasks: make(shown.using(tasks)),
-            lambda file: self.host.run(partial(hand_over, file)),
-            lambda problem: self.host.run(partial(complain, problem)),
+            hand_over,
+            complain,
             "Writing the file",
+            host=self.host,
         )
         tell(None)
 
