@@ -71,6 +71,13 @@ def test_report(result, tmp_path):
     assert "2 clusters" in (tmp_path / "out.html").read_text(encoding="utf-8")
 
 
+def test_segment_describe_and_assign(file, tmp_path):
+    segments = kdash.segment(file, k=3, resamples=4, references=2)
+    assert segments.describe()["rows"].tolist() == segments.profile().iloc[0, :3].tolist()
+    segments.save(tmp_path / "model.kdash", data=False)
+    assert kdash.load(tmp_path / "model.kdash").predict(file)["cluster"].equals(segments.labels)
+
+
 def test_choose(file, result, tmp_path):
     command = [KDASH, "choose", file, "--json", "--labels", tmp_path / "out.csv"]
     assert json.loads(subprocess.check_output(command))["k"] == 2

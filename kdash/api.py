@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias, Unpack
+from typing import TypeAlias, Unpack, cast
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,12 @@ from numpy.typing import ArrayLike
 
 from kdash.core.algorithm import Algorithm
 from kdash.core.labels import MEASURES, count_clusters
-from kdash.core.options import Options, RunOptions, TableOptions, spelled_out
+from kdash.core.options import Options, RunOptions, SegmentOptions, TableOptions, spelled_out
 from kdash.core.records import NOISE, Fit
 from kdash.core.registry import CRITERIA
 from kdash.core.space import Space
 from kdash.core.study import Spec, Study
+from kdash.data import read
 from kdash.data.examples import EXAMPLES
 from kdash.data.preparation.labels import (
     align,
@@ -26,16 +27,26 @@ from kdash.data.preparation.labels import (
     in_order,
     label_codes,
 )
-from kdash.data.preparation.prepare import prepare
+from kdash.data.preparation.prepare import prepare, without_labels
+from kdash.data.preparation.roles import column_named
 from kdash.data.readers.source import Data
-from kdash.engine.analysis import analysis_of
-from kdash.engine.options import DATA_OPTIONS, RUN_OPTIONS, check_names, split_options
+from kdash.diagnostics.validation import Validation, validation
+from kdash.engine.analysis import Analysis, analysis_of
+from kdash.engine.options import (
+    DATA_OPTIONS,
+    RUN_OPTIONS,
+    check_names,
+    segment_keywords,
+    split_options,
+)
 from kdash.engine.plan import score_sweep
 from kdash.engine.run import run
 from kdash.engine.runner import Runner
 from kdash.errors import DataError, unknown_name
 from kdash.export.archive import from_bytes
+from kdash.model import Model
 from kdash.result import Result
+from kdash.verdict.segments import USUAL_KS
 
 Labels: TypeAlias = ArrayLike | pd.Series
 
@@ -72,6 +83,39 @@ def analyze(data: Data, **options: Unpack[Options]) -> Result:
     """
     data_options, spec, running = split_options(options)
     return Result(run(prepare(data, data_options), spec, Runner(**running)))
+
+
+@spelled_out
+def segment(
+    data: Data, k: int | Sequence[int] = USUAL_KS, **options: Unpack[SegmentOptions]
+) -> Result:
+    """The most reproducible useful segments of `data`, whether or not gaps separate them.
+
+    Natural clusters are returned if their number is in range. Otherwise the segments are those of
+    k-means on columns without skew, at the k whose weakest segment is most stable. Every row with
+    a value gets a segment, and none holds under 5% of the rows unless `min_size` allows it.
+
+    Parameters
+    ----------
+    data : path, DataFrame, array or sparse matrix of shape (n_rows, n_columns)
+    k : int or (int, int), default=(3, 6)
+        The number of segments, or the least and the most.
+    {options}
+
+    Returns
+    -------
+    Result
+        Its `kind` is "natural", "reproducible" or "constructed" (Dolnicar & Leisch, 2010).
+
+    Examples
+    --------
+    >>> import kdash
+    >>> result = kdash.segment(kdash.example("noise"), k=4)
+    >>> result.k, result.kind
+    (4, 'reproducible')
+    """
+    check_names(options, SegmentOptions.__annotations__)
+    return analyze(data, **cast(Options, {**options, **segment_keywords(k)}))
 
 
 @spelled_out
@@ -161,6 +205,42 @@ def score(data: Data, labels: Labels, **options: Unpack[TableOptions]) -> pd.Ser
     return pd.Series({**values, "noise_share": np.mean(codes == NOISE)}, name="score")
 
 
+@spelled_out
+def validate(data: Data, labels: Labels | str, **options: Unpack[Options]) -> Validation:
+    """Which of your clusters hold, which are really one, and which should be split.
+
+    A cluster holds if it is farther from each neighbour than two parts of one population would
+    be, and has no separate groups inside. The options are those of `analyze`, whose answer the
+    labels are compared with.
+
+    Parameters
+    ----------
+    data : path, DataFrame, array or sparse matrix of shape (n_rows, n_columns)
+    labels : str, or array or Series of shape (n_rows,)
+        A column of the table, or a label per row. -1 and missing labels are left out.
+    {options}
+
+    Returns
+    -------
+    Validation
+        With `holds`, `merge` and `split`, and the table `clusters`.
+
+    Examples
+    --------
+    >>> import kdash
+    >>> penguins = kdash.example("penguins")
+    >>> kdash.validate(penguins, "species").holds
+    ['Adelie', 'Chinstrap', 'Gentoo']
+    """
+    data_options, spec, running = split_options(options)
+    source = read(data, data_options)
+    if isinstance(labels, str):
+        labels = source.table[column_named(labels, source.table)].to_numpy()
+    dataset = prepare(source, data_options)
+    given = _only(dataset.per_row(labels, "labels"), "labels")
+    return validation(run(without_labels(dataset, [given]), spec, Runner(**running)), given)
+
+
 def compare(labels: Labels, truth: Labels) -> pd.Series:
     """How well two labellings of the same rows agree.
 
@@ -190,16 +270,18 @@ def compare(labels: Labels, truth: Labels) -> pd.Series:
     return pd.Series({name: of(found, known) for name, of in MEASURES.items()}, name="score")
 
 
-def load(path: str | Path, max_bytes: int | None = None) -> Result:
+def load(path: str | Path, max_bytes: int | None = None) -> Result | Model:
     """Open a file written by `Result.save`. Nothing is recomputed, and no code in it can run.
 
-    It may unpack to `max_bytes`: by default 100 times its size, and at least 512 MB.
+    It gives a `Result`, or a `Model` if that was saved without its data. The file may unpack to
+    `max_bytes`: by default 100 times its size, and at least 512 MB.
     """
     try:
         content = Path(os.path.expanduser(path)).read_bytes()
     except OSError as error:
         raise DataError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
-    return Result(from_bytes(content, Path(path).name, max_bytes))
+    saved = from_bytes(content, Path(path).name, max_bytes)
+    return Result(saved) if isinstance(saved, Analysis) else Model(saved)
 
 
 def example(name: str = "penguins") -> pd.DataFrame:

@@ -8,6 +8,10 @@ class DataError(ValueError):
     """The data or an option cannot be used. The message is one line and names the cause."""
 
 
+class DriftWarning(UserWarning):
+    """New rows differ from those that the clusters were made of. The message says how."""
+
+
 class NotApplicable(Exception):
     """A method has nothing to say about this input. The message gives the reason."""
 

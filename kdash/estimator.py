@@ -11,12 +11,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kdash.api import analyze
 from kdash.core.options import OPTIONS, Options, documented, spelled_out
-from kdash.core.records import NOISE
+from kdash.data.preparation.dataset import NO_NEW_ROWS
 from kdash.data.readers.source import Data
-from kdash.engine.analysis import analysis_of
 from kdash.engine.options import check_names
-from kdash.engine.placement import place
-from kdash.engine.sampling import nearest_known
+from kdash.errors import DataError
+from kdash.result import Result
 
 
 class AutoCluster(ClusterMixin, BaseEstimator):
@@ -37,6 +36,7 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         Clusters from 0; -1 for an outlier.
     confidence_ : {"high", "medium", "low"}
     result_ : Result
+        In a pickle or a copy it is a `Model`, which holds no ID and no row.
 
     Examples
     --------
@@ -82,19 +82,20 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: Data) -> np.ndarray:
-        """The cluster of each row's nearest fitted row, so that any shape is followed.
-
-        A row that is far from all clusters, or has no usable value, gets -1.
-        """
+        """The clusters of `Result.predict`: -1 for a row that is unlike anything seen."""
         check_is_fitted(self)
-        table, analysis = self._checked(X, fitting=False), analysis_of(self.result_)
-        rows, new = analysis.dataset.place(table)
-        labels = np.full(table.shape[0], NOISE)
-        if len(rows):
-            known, verdict, tasks = analysis.space.X, analysis.verdict, analysis.tasks
-            placement = place(new.X, known, nearest_known(new, known, tasks), verdict, tasks)
-            labels[rows] = placement.labels(verdict.answer.labels)
-        return labels
+        if self.result_ is None:
+            raise DataError(NO_NEW_ROWS)
+        by_name = hasattr(X, "columns") and hasattr(self, "feature_names_in_")
+        table = X if by_name else self._checked(X, fitting=False)
+        return self.result_.predict(table)["cluster"].to_numpy(copy=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle travels, so it gets the `Model` and not the table."""
+        state = dict(super().__getstate__())
+        if isinstance(result := state.get("result_"), Result):
+            state["result_"] = None if result.dataset.recipe is None else result._model
+        return state
 
     def _checked(self, X: Data, fitting: bool) -> pd.DataFrame | np.ndarray:
         return validate_data(

@@ -1,23 +1,31 @@
 """What `analyze` returns."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
+from kdash.assignment.classifier import classifier_of
 from kdash.core.algorithm import ALGORITHMS
+from kdash.core.options import ReadingOptions, check_whole, spelled_out
+from kdash.core.text import counted
 from kdash.data.preparation.dataset import Dataset
+from kdash.data.readers.source import Data
 from kdash.data.writers import replacing
+from kdash.diagnostics.description import Description
 from kdash.diagnostics.tables import pick_table
 from kdash.engine.analysis import Analysis
 from kdash.engine.partition import Partition
+from kdash.engine.run import moved_to
 from kdash.errors import DataError, NotApplicable, unknown_name
 from kdash.export.archive import to_bytes
 from kdash.export.summary import display_html
-from kdash.verdict.records import Confidence, Structure
+from kdash.model import Model
+from kdash.verdict.records import Confidence, SegmentKind, Structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +86,18 @@ class Result:
 
     @property
     def names(self) -> dict[int, str]:
-        """The names that the answer's clusters were given on the dashboard, by number."""
+        """The names that the answer's clusters were given, by number."""
         return Partition.of(self).names
+
+    @property
+    def kind(self) -> SegmentKind | None:
+        """Of segments: "natural", "reproducible" or "constructed". Otherwise None."""
+        return self._analysis.verdict.segment_kind
+
+    @property
+    def extreme(self) -> pd.Series:
+        """Whether each row is far from all others, or has a value far beyond its column's."""
+        return pd.Series(Partition.of(self).extreme, self.dataset.table.index, name="extreme")
 
     @property
     def row_confidence(self) -> pd.Series:
@@ -143,6 +161,49 @@ class Result:
         except NotApplicable as reason:
             raise DataError(str(reason)) from None
 
+    def at(self, k: int) -> "Result":
+        """The result with its partition into k as the answer, such as one of the alternatives."""
+        return Result(moved_to(self._analysis, k))
+
+    def rename(self, names: Mapping[int, str] | Sequence[str]) -> "Result":
+        """The result with these names for its clusters: by number, or one for each in order."""
+        if isinstance(names, str) or not (isinstance(names, Mapping) or len(names) == self.k):
+            raise DataError(f"Give {counted(self.k, 'name')}, one for each cluster, or a dict.")
+        analysis, named = self._analysis, self._analysis.named
+        labels = analysis.verdict.answer.labels
+        for cluster, name in names.items() if isinstance(names, Mapping) else enumerate(names):
+            check_whole("A cluster's number", cluster, 0, self.k - 1)
+            named = named.giving(str(name).strip(), cluster, labels, analysis.table_rows)
+        return Result(replace(analysis, named=named))
+
+    def profile(self) -> pd.DataFrame:
+        """Each cluster's size, medians and shares in the original units, beside those of "all".
+
+        The columns that set the clusters apart come first, and annotations last. Of a table with
+        over 60 columns, only each cluster's markers are given.
+        """
+        return Description(Partition.of(self)).profile()
+
+    def describe(self) -> pd.DataFrame:
+        """For each cluster, -1 too: a `sentence`, and a `rule` with its precision and coverage.
+
+        `markers` are the columns that set it apart, and `typical` names rows near its centre.
+        Segments also have their `stability`, and the other k at which each `persists`.
+        """
+        return Description(Partition.of(self)).table()
+
+    @spelled_out
+    def predict(self, data: Data, **options: Unpack[ReadingOptions]) -> pd.DataFrame:
+        """For each new row: its `cluster`, or -1 if it is unlike anything seen, and `confidence`.
+
+        See `kdash.Model.predict`.
+        """
+        return self._model.predict(data, **options)
+
+    @cached_property
+    def _model(self) -> Model:
+        return Model(classifier_of(Partition.of(self)))
+
     def report(self, path: str | Path, rows: bool = False) -> None:
         """Write one HTML file that opens offline. It holds the table's rows only if `rows`."""
         from kdash.export.report import report_html  # it loads HoloViews
@@ -150,10 +211,10 @@ class Result:
         with replacing(path, self.dataset.path) as stream:
             stream.write(report_html(Partition.of(self), rows).encode(errors="replace"))
 
-    def save(self, path: str | Path) -> None:
-        """Write the whole result, data included, to one file that `kdash.load` opens."""
+    def save(self, path: str | Path, data: bool = True) -> None:
+        """Write one file that `kdash.load` opens: the whole result, or without `data` a `Model`."""
         with replacing(path, self.dataset.path) as stream:
-            stream.write(to_bytes(self._analysis))
+            stream.write(to_bytes(self._analysis if data else self._model._classifier))
 
     def _repr_html_(self) -> str:
         return display_html(self._analysis)

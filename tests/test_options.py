@@ -14,7 +14,14 @@ from sklearn.cluster import KMeans
 import kdash
 from kdash.cli.options import parameters
 from kdash.core.algorithm import ALGORITHMS, Algorithm
-from kdash.core.options import MethodOptions, Options, SearchOptions, TableOptions, declared
+from kdash.core.options import (
+    MethodOptions,
+    Options,
+    SearchOptions,
+    SegmentOptions,
+    TableOptions,
+    declared,
+)
 from kdash.core.registry import CRITERIA, Criterion, algorithm, criterion
 from kdash.core.study import Spec
 from kdash.data.options import DataOptions
@@ -22,6 +29,7 @@ from tests.support import b3
 
 ALL = declared(Options)
 DOORS = {"analyze": ALL, "explore": ALL, "AutoCluster": ALL, "score": declared(TableOptions)}
+DOORS |= {"validate": ALL, "segment": declared(SegmentOptions)}
 
 
 @pytest.mark.parametrize("door", DOORS)

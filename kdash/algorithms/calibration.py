@@ -151,5 +151,15 @@ class Calibration:
     crisp_share: float = 0.95  # by hand: the mean posterior in each distinct latent class
     same_groups: float = 0.65  # literature: Steinley (2004); below it, recovery is poor
 
+    # Validating given labels
+    cut_separation: float = 3.7  # simulated: 1 in 100 cuts of a flat population lie farther apart
+    normal_cut_separation: float = 3.2  # simulated: the same for a normal population
+    two_humps_z: float = 3.0  # simulated: under 1 in 100 cuts of one population exceed it
+
+    # Segments
+    reproduced_rand: float = 0.75  # simulated: halves of a round normal cloud seldom agree better
+    highly_stable: float = 0.85  # literature: Hennig's mark for a Jaccard index, in fpc
+    largest_segment: float = 0.6  # by hand: a split with a larger one is of little use
+
 
 CALIBRATION = Calibration()

@@ -1,6 +1,6 @@
 """Labels that were made elsewhere, as Algorithms."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -17,8 +17,8 @@ from kdash.core.records import NOISE, Fit
 from kdash.core.space import Space
 from kdash.core.text import quoted
 from kdash.data import Dataset
-from kdash.data.preparation.labels import given_codes
-from kdash.errors import DataError
+from kdash.data.preparation.labels import given_codes, in_order
+from kdash.errors import DataError, unknown_name
 
 MAX_SOLUTIONS = 30  # in one file
 
@@ -130,6 +130,31 @@ def _file_solutions(
 
 def from_table(table: pd.DataFrame, data: Dataset) -> list[Algorithm]:
     """An algorithm per column of labels, or one for a series of them with a column per k."""
+    kept, solutions = _solutions_in(table, data)
+    _bind(solutions, {}, data)  # refuses labels that do not fit the rows
+    algorithms = from_solutions(solutions)
+    is_series = len(algorithms) == 1 and not set(kept) & set(data.table.columns)
+    return algorithms if is_series else [_algorithm([solution]) for solution in solutions]
+
+
+def labellings(table: pd.DataFrame, data: Dataset, only: str | None = None) -> dict[str, pd.Series]:
+    """The columns of labels as they were written, in the order of the data's rows.
+
+    Those that the data has too are passed over if there are others, and so are repeats.
+    """
+    kept, solutions = _solutions_in(table, data)
+    columns, own = {str(name): table[name] for name in kept}, set(map(str, data.table.columns))
+    new = [each for each in solutions if each.name not in {*own, "extreme"}]
+    if only is not None and not (new := [each for each in solutions if each.name == only]):
+        raise unknown_name("column of labels", only, (each.name for each in solutions))
+    found = {}
+    for each in {each.codes.tobytes(): each for each in new or solutions}.values():
+        where = data.align(each.index, len(each.codes), f"The labels {quoted(each.name)}")[0]
+        (found[each.name],) = in_order([columns[each.name]], where)
+    return found
+
+
+def _solutions_in(table: pd.DataFrame, data: Dataset) -> tuple[list[Hashable], list[Solution]]:
     # A table that was saved with its labels also holds what was clustered, and a confidence.
     clustered = set(data.columns)
     kept = [c for c, cells in table.items() if c not in clustered and not _has_fractions(cells)]
@@ -138,10 +163,7 @@ def from_table(table: pd.DataFrame, data: Dataset) -> list[Algorithm]:
         raise DataError(
             f"It has {len(solutions):,} columns of labels; the most is {MAX_SOLUTIONS}."
         )
-    _bind(solutions, {}, data)  # refuses labels that do not fit the rows
-    algorithms = from_solutions(solutions)
-    is_series = len(algorithms) == 1 and not set(kept) & set(data.table.columns)
-    return algorithms if is_series else [_algorithm([solution]) for solution in solutions]
+    return kept, solutions
 
 
 def _has_fractions(cells: pd.Series) -> bool:

@@ -3,24 +3,26 @@
 from pathlib import Path
 
 import numpy as np
-from rich import box
 from rich.table import Table
 from rich.text import Text
 
 import kdash.criteria  # noqa: F401  (fills the registry)
-from kdash.cli.terminal import pairs, plain, show
+from kdash.cli.terminal import columns, pairs, plain, records, show
 from kdash.core.algorithm import ALGORITHMS, Algorithm
 from kdash.core.labels import adjusted_rand, cluster_sizes
 from kdash.core.records import NOISE
 from kdash.core.registry import CRITERIA, by_family
-from kdash.core.text import counted, listed
+from kdash.core.text import counted, listed, percent, sentences, shorten
+from kdash.diagnostics.description import Description
 from kdash.diagnostics.tables import pick_table
 from kdash.engine.analysis import analysis_of
+from kdash.engine.partition import Partition
 from kdash.errors import unknown_name
 from kdash.result import Result
 from kdash.verdict.wording import same_groups
 
 _CONFIDENCE_STYLES = {"high": "green", "medium": "yellow", "low": "red"}
+_MOST_PORTRAITS = 12
 
 
 def as_document(result: Result, changes: list[str]) -> dict[str, object]:
@@ -33,8 +35,11 @@ def as_document(result: Result, changes: list[str]) -> dict[str, object]:
         "confidence": result.confidence,
         "reason": result.reason,
         "algorithm": result.algorithm,
+        "kind": result.kind,
         "sizes": sizes,
         "unassigned": unassigned,
+        "extreme": int(result.extreme.sum()),
+        "clusters": records(result.describe()),
         "alternatives": [
             {"k": int(other.k), "algorithm": other.algorithm, "reason": other.reason}
             for other in analysis.verdict.alternatives
@@ -48,21 +53,44 @@ def as_document(result: Result, changes: list[str]) -> dict[str, object]:
     return document if agreement is None else {**document, "adjusted_rand": agreement}
 
 
-def show_answer(result: Result, labels: Path | None, changes: list[str]) -> None:
+def show_answer(result: Result, written: dict[str, Path], changes: list[str]) -> None:
+    verdict = analysis_of(result).verdict
     confidence = f"{result.confidence} confidence", _CONFIDENCE_STYLES[result.confidence]
-    show(Text.assemble(plain(analysis_of(result).verdict.headline, "bold"), ", ", confidence))
+    show(Text.assemble(plain(verdict.headline, "bold"), ", ", confidence))
     show(plain(result.reason))
+    if verdict.found_none:
+        show("For usable segments all the same, run `kdash segment` on the same file.")
+    else:
+        _show_portraits(Description(Partition.of(result)))
     sections = {
-        "": _facts(result, labels, changes),
-        "Also defensible": pairs(
-            [(f"k = {a.k}", a.reason) for a in analysis_of(result).verdict.alternatives]
+        "": _facts(result, written, changes),
+        "Also defensible; --k gives any of them": pairs(
+            [(f"k = {a.k}", a.reason) for a in verdict.alternatives]
         ),
-        "What single methods pick": _picks(result),
+        # Segments are chosen by their stability, which no pick bears on.
+        "What single methods pick": pairs([]) if result.kind else _picks(result),
         "Notes": pairs([("-", note) for note in result.notes]),
     }
     for title, table in sections.items():
         if table.row_count:
             show(Text(f"\n{title}" if title else "", "bold"), table)
+
+
+def _show_portraits(described: Description) -> None:
+    for cluster in (c for c in described.clusters if c < _MOST_PORTRAITS):
+        each = described.portrait(cluster)
+        size = f"  {counted(each.rows, 'row')}, {percent(each.share)}"
+        facts = {
+            "Who": each.sentence,
+            "Rule": f"{each.rule}." if each.rule else "",
+            "Besides": each.annotations,
+            "Typical": f"rows {listed(map(shorten, each.typical))}",
+            "Trust": each.trust,
+        }
+        lines = pairs([(f"  {key:7}", text) for key, text in facts.items() if text])
+        show("", Text.assemble(plain(each.name, "bold"), size), lines)
+    if (more := described.shown.k - _MOST_PORTRAITS) > 0:
+        show("", f"--json describes {counted(more, 'more cluster')}.")
 
 
 def _sizes(result: Result) -> tuple[list[int], int]:
@@ -79,7 +107,7 @@ def _agreement(result: Result) -> float | None:
     return value if np.isfinite(value) else None
 
 
-def _facts(result: Result, labels: Path | None, changes: list[str]) -> Table:
+def _facts(result: Result, written: dict[str, Path], changes: list[str]) -> Table:
     sizes, unassigned = _sizes(result)
     rest = f"; {counted(unassigned, 'row')} in no cluster" if unassigned else ""
     facts = [
@@ -89,15 +117,13 @@ def _facts(result: Result, labels: Path | None, changes: list[str]) -> Table:
     ]
     if (agreement := _agreement(result)) is not None:
         facts.append(("Truth", f"adjusted Rand index {agreement:.2f} (1 is a match, 0 is chance)"))
-    if labels is not None:
-        facts.append(("Labels", ". ".join([f"written to {labels}", *changes])))
+    for what, path in written.items():
+        facts.append((what, sentences(f"written to {path}.", *changes * (what == "Labels"))))
     return pairs(facts)
 
 
 def _picks(result: Result) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
-    for heading in ("Criterion", "Algorithm", "k", "Why"):
-        table.add_column(heading, justify="right" if heading == "k" else "left", overflow="fold")
+    table = columns("Criterion", "Algorithm", ">k", "Why")
     analysis = analysis_of(result)
     labels = analysis.verdict.answer.labels
     for score in analysis.scores:

@@ -2,8 +2,9 @@
 
 import inspect
 import json
-import os
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,14 +13,35 @@ import typer
 
 from kdash import __version__
 from kdash.cli.interrupts import orderly_interrupt
+from kdash.cli.serving import serve, teach
 from kdash.cli.terminal import plain, progress_bar, show
 from kdash.errors import DataError
 
 if TYPE_CHECKING:
+    from kdash.core.study import Spec
+    from kdash.data import Dataset
+    from kdash.engine.runner import Runner
     from kdash.result import Result
 
 _FILE_HELP = "CSV or other text, Excel, ODS, Parquet, .npy or sparse .npz; may be compressed."
 File = Annotated[Path, typer.Argument(metavar="FILE", help=_FILE_HELP, readable=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]
+Labels = Annotated[
+    Path | None,
+    typer.Option(metavar="OUT", help="Write the table with each row's cluster: .csv or .xlsx."),
+]
+Report = Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write a report.")]
+Save = Annotated[
+    Path | None,
+    typer.Option(metavar="MODEL", help="Write a model for `kdash assign`. It holds no row."),
+]
+Names = Annotated[
+    list[str] | None, typer.Option(metavar="A,B", help="A name for each cluster, in order.")
+]
+_ALL_ZERO = (
+    "There are no clusters, so the labels written are all 0. For labels that you can use, run "
+    "`kdash segment`, or add --k with a number."
+)
 
 
 def application(asked: str) -> typer.Typer:
@@ -31,7 +53,7 @@ def application(asked: str) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback(epilog="Try `kdash serve` for the examples, or `kdash choose your.csv`.")(_kdash)
-    for command in (choose, serve, report):
+    for command in (choose, segment, assign, validate, serve, report):
         app.command()(_with_flags(command, command.__name__ == asked))
     app.command()(_with_flags(teach, False))
     app.command()(methods)
@@ -48,7 +70,7 @@ def _with_flags(command: Callable[..., None], shared: bool) -> Callable[..., Non
     if shared:
         from kdash.cli.options import parameters
 
-        own += parameters()
+        own += parameters(command.__name__)
     extended.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
     return extended
 
@@ -70,31 +92,135 @@ def _kdash(
 
 def choose(
     file: File,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")] = False,
-    labels: Annotated[
-        Path | None,
-        typer.Option(metavar="OUT", help="Write the table with each row's cluster: .csv or .xlsx."),
-    ] = None,
+    as_json: AsJson = False,
+    labels: Labels = None,
+    report: Report = None,
+    save: Save = None,
+    names: Names = None,
     **flags: Any,
 ) -> None:
-    """Say how many clusters a table has, and why."""
+    """Say how many clusters a table has, who is in them, and why."""
     from kdash.cli.answer import as_document, show_answer
     from kdash.data.export import labels_format, write_labels
-    from kdash.data.writers import check_target
+    from kdash.engine.partition import Partition
 
+    written = {"Labels": labels, "Report": report, "Model": save}
+    _check_targets(list(written.values()), file, flags.get("solutions"))
     if labels is not None:
-        labels_format(check_target(labels, file, flags["solutions"]))
-    result = _analysed(file, flags)
-    changes: list[str] = []
-    if labels is not None:
-        with orderly_interrupt():
+        labels_format(labels)
+    result = _analysed(file, names, flags)
+    shown, changes = Partition.of(result), list[str]()
+    with orderly_interrupt():
+        if save is not None:  # first, as only this can be refused
+            result.save(save, data=False)
+        if labels is not None:
+            columns = result.labels, result.row_confidence
             write_labels(
-                result.dataset, result.labels, result.row_confidence, labels, changes.append
+                result.dataset, *columns, labels, changes.append, shown.label_names, shown.flags
             )
+        if report is not None:
+            result.report(report)
+    if labels is not None and shown.analysis.verdict.found_none:
+        changes.append(_ALL_ZERO)
+        show(plain(f"kdash: {_ALL_ZERO}", "bold"), stderr=True)
     if as_json:
         print(json.dumps(as_document(result, changes), indent=2))
     else:
-        show_answer(result, labels, changes)
+        show_answer(result, {what: path for what, path in written.items() if path}, changes)
+
+
+def segment(
+    file: File,
+    k: Annotated[
+        str, typer.Option("--k", metavar="3-6", help="The number of segments, or a range.")
+    ] = "3-6",
+    as_json: AsJson = False,
+    labels: Labels = None,
+    report: Report = None,
+    save: Save = None,
+    names: Names = None,
+    **flags: Any,
+) -> None:
+    """Make usable segments, whether or not the table has clusters."""
+    from kdash.engine.options import segment_keywords
+
+    if not (found := re.fullmatch(r"(\d{1,9})(?:[-–,:](\d{1,9}))?", k.strip())):
+        raise DataError(f"--k takes a number or a range, such as 4 or 3-6, not {k!r}.")
+    wanted = tuple(map(int, found.groups())) if found[2] else int(found[1])
+    choose(file, as_json, labels, report, save, names, **flags, **segment_keywords(wanted))
+
+
+def assign(
+    model: Annotated[
+        Path, typer.Argument(metavar="MODEL", help="A saved model or result.", readable=False)
+    ],
+    file: File,
+    labels: Labels = None,
+    as_json: AsJson = False,
+    **flags: Any,
+) -> None:
+    """Label new rows with saved clusters, and say if they have drifted."""
+    from kdash.api import load
+    from kdash.cli.batches import batch_document, show_batch
+    from kdash.data import DataOptions
+    from kdash.data.export import labels_format, write_labels
+    from kdash.model import Model
+
+    _check_targets([labels], file, model)
+    if labels is not None:
+        labels_format(labels)
+    options = DataOptions(**{name: value for name, value in flags.items() if value is not None})
+    with progress_bar(f"Reading {file.name}"):
+        saved = load(model)
+        classifier = (saved if isinstance(saved, Model) else saved._model)._classifier
+        batch = classifier.assign(file, options)
+    changes = list(batch.source.notes)
+    if labels is not None:
+        columns = batch.table["cluster"], batch.table["confidence"]
+        with orderly_interrupt():
+            write_labels(batch.source, *columns, labels, changes.append, classifier.label_names)
+    if as_json:
+        print(json.dumps(batch_document(batch, changes), indent=2))
+    else:
+        show_batch(batch, labels, changes)
+
+
+def validate(
+    file: File,
+    solutions: Annotated[
+        Path | None,
+        typer.Option(metavar="LABELS", help="A table with a column for each set of labels."),
+    ] = None,
+    column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this column, of LABELS or of FILE.")
+    ] = None,
+    as_json: AsJson = False,
+    **flags: Any,
+) -> None:
+    """Say which of your clusters hold, which are one, and which should be split."""
+    from kdash.algorithms.ready import labellings
+    from kdash.cli.batches import show_validation, validation_document
+    from kdash.data import read
+    from kdash.data.preparation.prepare import without_labels
+    from kdash.data.preparation.roles import column_named
+    from kdash.diagnostics.validation import validation
+    from kdash.engine.run import run
+
+    if solutions is None and column is None:
+        raise DataError("Give the labels: --solutions LABELS, or --column NAME if FILE has them.")
+    with _prepared(file, flags) as (dataset, spec, runner):
+        if solutions is None:
+            given = {str(column): dataset.table[column_named(column, dataset.table)]}
+        else:
+            given = labellings(read(solutions).table, dataset, column)
+        own = run(without_labels(dataset, list(given.values())), spec, runner)
+        found = {name: validation(own, labels) for name, labels in given.items()}
+    if as_json:
+        documents = [validation_document(name, each) for name, each in found.items()]
+        print(json.dumps({"solutions": documents}, indent=2))
+    else:
+        for name, each in found.items():
+            show_validation(name, each)
 
 
 def report(
@@ -105,6 +231,7 @@ def report(
     rows: Annotated[
         bool, typer.Option("--rows", help="Include the table's rows, which a report leaves out.")
     ] = False,
+    names: Names = None,
     **flags: Any,
 ) -> None:
     """Write the answer and its evidence as one HTML file."""
@@ -113,86 +240,11 @@ def report(
     from kdash.engine.analysis import analysis_of
 
     target = check_target(output, file, flags["solutions"])
-    result = _analysed(file, flags)
+    result = _analysed(file, names, flags)
     with orderly_interrupt():
         result.report(target, rows=rows)
     answer = f"{analysis_of(result).verdict.headline}, {result.confidence} confidence."
     show(plain(sentences(answer, result.dataset.caveat, f"Wrote {output}.")))
-
-
-def _access(name: str, metavar: str, text: str, secret: bool = False) -> object:
-    """Secrets can come from the environment, where other users of the machine cannot see them."""
-    variable = f"KDASH_{name.upper().replace('-', '_')}" if secret else None
-    return typer.Option(
-        f"--{name}", metavar=metavar, help=text, envvar=variable, rich_help_panel="Access"
-    )
-
-
-def serve(
-    file: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="[FILE]", help="Opens on this table, or else on an example.", readable=False
-        ),
-    ] = None,
-    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="The port.")] = 5006,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Open no browser.")] = False,
-    address: Annotated[
-        str, _access("address", "HOST", "Listen here. The default admits this machine only.")
-    ] = "127.0.0.1",
-    origin: Annotated[
-        list[str] | None,
-        _access("allow-websocket-origin", "HOST:PORT", "A name under which visitors reach kdash."),
-    ] = None,
-    basic_auth: Annotated[
-        str | None,
-        _access("basic-auth", "TEXT", "A password, or a JSON file of users and passwords.", True),
-    ] = None,
-    oauth_provider: Annotated[
-        str | None, _access("oauth-provider", "NAME", "One of Panel's, such as github.")
-    ] = None,
-    oauth_key: Annotated[str | None, _access("oauth-key", "TEXT", "The client ID.", True)] = None,
-    oauth_secret: Annotated[
-        str | None, _access("oauth-secret", "TEXT", "The client secret.", True)
-    ] = None,
-    cookie_secret: Annotated[
-        str | None, _access("cookie-secret", "TEXT", "Keeps logins valid across restarts.", True)
-    ] = None,
-    *,
-    pages: Mapping[str, Callable[[], object]] | None = None,
-    **flags: Any,
-) -> None:
-    """Open the dashboard."""
-    oauth = {"oauth_provider": oauth_provider, "oauth_key": oauth_key, "oauth_secret": oauth_secret}
-    if any(oauth.values()) and not all(oauth.values()):
-        raise DataError("OAuth needs --oauth-provider, --oauth-key and --oauth-secret together.")
-    # Typer takes an empty variable for an absent one, which would mean no login at all.
-    if basic_auth is None and not oauth_provider and os.environ.get("KDASH_BASIC_AUTH") == "":
-        raise DataError("KDASH_BASIC_AUTH is empty. Give it a password, or unset it.")
-    access = {
-        **oauth,
-        "basic_auth": basic_auth,
-        "cookie_secret": cookie_secret,
-        "websocket_origin": origin,
-    }
-
-    from kdash.cli.options import keywords
-    from kdash.ui import explorer
-
-    with keywords(flags) as options:
-        explorer.serve(
-            file, options, pages=pages, port=port, address=address, show=not no_browser, **access
-        )
-
-
-def teach(**serving: Any) -> None:
-    """Open ten lessons on choosing the number of clusters, with the dashboard beside them."""
-    from kdash.lessons import PAGES
-
-    serve(**serving, pages=PAGES)
-
-
-teach.__signature__ = inspect.signature(serve)  # type: ignore[attr-defined]
 
 
 def methods(
@@ -207,15 +259,32 @@ def methods(
         explain(name)
 
 
-def _analysed(file: Path, flags: dict[str, Any]) -> "Result":
+def _check_targets(targets: list[Path | None], *inputs: Path | None) -> None:
+    """Before any work is done."""
+    from kdash.data.writers import check_target
+
+    checked = [check_target(path, *inputs).resolve() for path in targets if path is not None]
+    if len(set(checked)) < len(checked):
+        raise DataError("Each output needs a file of its own.")
+
+
+@contextmanager
+def _prepared(file: Path, flags: dict[str, Any]) -> Iterator[tuple["Dataset", "Spec", "Runner"]]:
     from kdash.cli.options import keywords
     from kdash.data import prepare
     from kdash.engine.options import split_options
-    from kdash.engine.run import run
     from kdash.engine.runner import Runner
-    from kdash.result import Result
 
     with progress_bar(f"Reading {file.name}") as follow, keywords(flags) as options:
         data_options, spec, run_options = split_options(options)
-        runner = Runner(**run_options, on_progress=follow)
-        return Result(run(prepare(file, data_options), spec, runner))
+        yield prepare(file, data_options), spec, Runner(**run_options, on_progress=follow)
+
+
+def _analysed(file: Path, names: list[str] | None, flags: dict[str, Any]) -> "Result":
+    from kdash.cli.options import split_names
+    from kdash.engine.run import run
+    from kdash.result import Result
+
+    with _prepared(file, flags) as prepared:
+        result = Result(run(*prepared))
+    return result.rename(split_names(names)) if names else result

@@ -18,6 +18,7 @@ from kdash.core.options import (
     ReadingOptions,
     RunOptions,
     SearchOptions,
+    SegmentOptions,
 )
 from kdash.core.text import first_line, sentences
 from kdash.data import read
@@ -46,9 +47,16 @@ _OWN = (
     ("solutions", Path, "FILE", "Judge labels made elsewhere: a column for each.", "Methods"),
     ("scheduler", str, "ADDRESS", "Spread the work over a Dask cluster.", "Running"),
 )
+_OF_TABLES = (*SegmentOptions.__annotations__, "ignore", "role", "scheduler")
+# The commands that do not take all flags.
+_FLAGS_OF = {
+    "segment": _OF_TABLES,
+    "validate": _OF_TABLES,
+    "assign": tuple(ReadingOptions.__annotations__),
+}
 
 
-def parameters() -> list[Parameter]:
+def parameters(command: str = "choose") -> list[Parameter]:
     """What to add to a command's signature. A flag that is not given arrives as None."""
     panels = {name: panel for panel, group in _PANELS.items() for name in group.__annotations__}
     flags = [
@@ -57,7 +65,9 @@ def parameters() -> list[Parameter]:
         if option.choices or option.bounds or option.entry
     ]
     order = [*_PANELS, "Settings of methods"]
-    return [_parameter(*flag) for flag in sorted([*flags, *_OWN], key=lambda f: order.index(f[-1]))]
+    listed = sorted([*flags, *_OWN], key=lambda flag: order.index(flag[-1]))
+    taken = _FLAGS_OF.get(command)
+    return [_parameter(*flag) for flag in listed if taken is None or flag[0] in taken]
 
 
 def _parameter(name: str, kind: type, metavar: str | None, text: str, panel: str) -> Parameter:
@@ -91,7 +101,7 @@ def keywords(flags: dict[str, Any]) -> Iterator[dict[str, object]]:
     """The keywords of `analyze` that the flags stand for, while any Dask connection is open."""
     given = {name: value for name, value in flags.items() if value is not None}
     for name in {"columns", "ignore", "algorithms", "criteria"} & set(given):
-        given[name] = _split(given[name])
+        given[name] = split_names(given[name])
     roles = dict.fromkeys(given.pop("ignore", []), "ignored")
     roles |= dict(map(_role, given.pop("role", [])))
     if roles:
@@ -105,7 +115,7 @@ def keywords(flags: dict[str, Any]) -> Iterator[dict[str, object]]:
         yield {**given, "executor": client}
 
 
-def _split(values: list[str]) -> list[str]:
+def split_names(values: list[str]) -> list[str]:
     """A name that holds a comma is written in double quotes, as in a CSV file."""
     rows = csv.reader((" ".join(value.splitlines()) for value in values), skipinitialspace=True)
     return [name.strip() for row in rows for name in row if name.strip()]

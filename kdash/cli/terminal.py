@@ -1,16 +1,20 @@
 """Writing to the terminal, where users' text must stay text."""
 
+import json
 import sys
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from rich import box
 from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from kdash.engine.runner import Progress
 
 _WIDEST = 110
@@ -36,6 +40,15 @@ def pairs(rows: list[tuple[str, str]], key_style: str = "dim") -> Table:
     table.add_column(overflow="fold")
     for key, text in rows:
         table.add_row(plain(key), plain(text))
+    return table
+
+
+def columns(*headings: str) -> Table:
+    """A heading that starts with ">" is that of numbers."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
+    for heading in headings:
+        side = heading.startswith(">")
+        table.add_column(heading[side:], justify="right" if side else "left", overflow="fold")
     return table
 
 
@@ -73,3 +86,8 @@ def progress_bar(first: str) -> Iterator[Callable[["Progress"], None] | None]:
             bar.update(task, description=printable(step.label), completed=done, total=step.total)
 
         yield follow
+
+
+def records(table: "pd.DataFrame") -> list[dict[str, object]]:
+    """In plain values, with null for what is undefined."""
+    return json.loads(table.reset_index().to_json(orient="records", default_handler=str))

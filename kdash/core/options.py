@@ -124,7 +124,8 @@ class PreparationOptions(TypedDict, total=False):
     scale: Annotated[str, Option(
         "auto", "Scaling", "How to scale the columns.",
         {"auto": "Automatic", "none": "As given", "zscore": "Z-score", "range": "Range (0 to 1)",
-         "robust": "Robust (median and IQR)", "power": "Power transform, then z-score"})]
+         "robust": "Robust (median and IQR)", "power": "Power transform, then z-score",
+         "rank": "Ranks where skewed, then z-score"})]
     metric: Annotated[str, Option(
         "auto", "Distance", "The distance between rows.",
         {"auto": "Automatic", "euclidean": "Euclidean", "manhattan": "Manhattan",
@@ -140,7 +141,25 @@ class PreparationOptions(TypedDict, total=False):
         None, "Components", "How many principal components to keep.", bounds=(1, inf))]
 
 
-class SearchOptions(TypedDict, total=False):
+class StudyOptions(TypedDict, total=False):
+    min_size: Annotated[float | None, Option(
+        None, "Smallest cluster",
+        "The fewest rows that count as a cluster or, below 1, their share (0.05 for segments).",
+        bounds=(0, inf))]
+    references: Annotated[int, Option(
+        20, "References", "Data sets without clusters, for the gap statistic and other null tests. "
+        "With over 50 columns and no criteria named, the gap uses 5.",
+        bounds=(2, 10_000))]
+    resamples: Annotated[int, Option(
+        50, "Resamples", "Resamples for consensus and stability.", bounds=(2, 10_000))]
+    seed: Annotated[int, Option(0, "Seed", "Fixes every random step.", bounds=(0, 2**63 - 1))]
+    max_rows: Annotated[int, Option(
+        10_000, "Rows studied",
+        "A larger table is studied on a sample of this size; every row still gets a label.",
+        bounds=(100, 100_000))]
+
+
+class SearchOptions(StudyOptions, total=False):
     algorithms: Annotated[object, Option(
         None, "Algorithms",
         "Names; in Python also estimators, functions of (X, k) and ready labels. The answer is one "
@@ -155,19 +174,13 @@ class SearchOptions(TypedDict, total=False):
         None, "Largest k",
         f"The largest k to consider. By default the range widens as needed, up to {MAX_K}.",
         bounds=(2, MAX_K))]
-    min_size: Annotated[float | None, Option(
-        None, "Smallest cluster", "The fewest rows that count as a cluster.", bounds=(1, inf))]
-    references: Annotated[int, Option(
-        20, "References", "Data sets without clusters, for the gap statistic and other null tests. "
-        "With over 50 columns and no criteria named, the gap uses 5.",
-        bounds=(2, 10_000))]
-    resamples: Annotated[int, Option(
-        50, "Resamples", "Resamples for consensus and stability.", bounds=(2, 10_000))]
-    seed: Annotated[int, Option(0, "Seed", "Fixes every random step.", bounds=(0, 2**63 - 1))]
-    max_rows: Annotated[int, Option(
-        10_000, "Rows studied",
-        "A larger table is studied on a sample of this size; every row still gets a label.",
-        bounds=(100, 100_000))]
+    k: Annotated[int | None, Option(
+        None, "Number of clusters",
+        "Give the best partition into this many clusters, and say how well it holds.",
+        bounds=(1, MAX_K))]
+    segments: Annotated[bool, Option(
+        False, "Make segments",
+        "Give usable segments whether or not gaps exist, as kdash.segment does.", entry="switch")]
 
 
 class MethodOptions(TypedDict, total=False):
@@ -245,6 +258,10 @@ class RunOptions(TypedDict, total=False):
 
 class TableOptions(ColumnOptions, PreparationOptions, ReadingOptions):
     """Those that turn a table into a Dataset."""
+
+
+class SegmentOptions(StudyOptions, TableOptions, RunOptions):
+    """Those of `segment`."""
 
 
 class Options(SearchOptions, TableOptions, MethodOptions, RunOptions):

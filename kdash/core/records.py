@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol, TypeVar
 import numpy as np
 
 NOISE = -1
+FEWEST_AVERAGED = 5  # a mean or a median of fewer rows would give those rows away
 T = TypeVar("T")
 
 

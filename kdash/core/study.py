@@ -13,6 +13,7 @@ from kdash.core.algorithm import ALGORITHMS, Algorithm, Settings
 from kdash.core.options import MAX_K, OPTIONS, SearchOptions, check_whole
 from kdash.core.records import Fit, Tasks
 from kdash.core.space import Space
+from kdash.errors import DataError
 
 _WIDE, _FEW_REFERENCES = 50, 5
 
@@ -25,6 +26,8 @@ class Spec:
     criteria: tuple[str, ...] | None = None
     k_min: int = OPTIONS["k_min"].default
     k_max: int | None = None
+    k: int | None = None
+    segments: bool = False
     min_size: float | None = None
     references: int = OPTIONS["references"].default
     resamples: int = OPTIONS["resamples"].default
@@ -37,9 +40,15 @@ class Spec:
             OPTIONS[name].checked(getattr(self, name))
         if self.k_max is not None:
             check_whole("k_max", self.k_max, self.k_min, MAX_K)
+        if self.k is not None:
+            check_whole("k", self.k, max(self.k_min, 1 + self.segments), self.k_max or MAX_K)
+        if self.segments and self.algorithms is not None:
+            raise DataError("Segments have an algorithm of their own: leave `algorithms` out.")
 
     def __getitem__(self, option: str) -> Any:
-        """The value of a method's option."""
+        """The value of an option that a method reads."""
+        if option in SearchOptions.__annotations__:
+            return getattr(self, option)
         return self.options.get(option, OPTIONS[option].default)
 
     def configured(self, algorithm: Algorithm | str) -> Algorithm:
@@ -68,8 +77,9 @@ class Study:
     @property
     def min_size(self) -> int | None:
         """The user's smallest cluster, counted in rows of this space."""
-        size = self.spec.min_size
-        return None if size is None else math.ceil(size * self.sampled_share)
+        if not (size := self.spec.min_size):
+            return None
+        return math.ceil(round(size * (self.space.n if size < 1 else self.sampled_share), 9))
 
     @property
     def references(self) -> int:

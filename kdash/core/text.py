@@ -83,6 +83,19 @@ def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
 
+def amount(value: float) -> str:
+    """In the units of a user's column: three digits or all whole ones, and no padding zeros."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value + 0.0:.3g}"
+
+
+def percent(share: float) -> str:
+    """It says 0% or 100% only if that is exact."""
+    whole = f"{share:.0%}"
+    if whole in ("0%", "100%") and 0 < share < 1:
+        return "under 1%" if share < 0.5 else "over 99%"
+    return whole
+
+
 def number(value: float) -> str:
     if math.isnan(value):
         return "–"

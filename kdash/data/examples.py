@@ -76,6 +76,33 @@ def _hidden() -> pd.DataFrame:
     return pd.DataFrame(values.round(3), columns=[f"sensor {i}" for i in range(1, 21)])
 
 
+def _customers() -> pd.DataFrame:
+    """Two leanings that shade into each other, so that there are segments but no gaps."""
+    random, n = generator(0, "customers example"), 1_500
+    activity, online = random.normal(size=(2, n))
+
+    def noisy(x: np.ndarray, spread: float) -> np.ndarray:
+        return x + random.normal(0, spread, n)
+
+    orders = 1 + random.poisson(np.exp(1.6 + 0.9 * activity))
+    basket = np.exp(random.normal(3.9, 0.3, n))
+    answers = np.array(["Never", "Rarely", "Sometimes", "Often", "Always"])
+    table = pd.DataFrame(
+        {
+            "customer": [f"C{number}" for number in 10_001 + np.arange(n)],
+            "spend": (orders * basket).round(2),
+            "orders": orders,
+            "days since order": np.exp(noisy(3.4 - 0.8 * activity, 0.5)).astype(int),
+            "online share": (1 / (1 + np.exp(-noisy(1.1 * online, 0.4)))).round(2),
+            "app visits": random.poisson(np.exp(noisy(1.5 + 1.2 * online, 0.3))),
+            "age": noisy(45 - 10 * online, 7).clip(18, 90).round(),
+            "reads newsletter": answers[np.digitize(noisy(activity, 0.8), [-1.2, -0.4, 0.5, 1.4])],
+            "region": random.choice(["North", "South", "East", "West"], n),
+        }
+    )
+    return table.assign(age=table["age"].mask(random.random(n) < 0.03))
+
+
 # The first one opens the dashboard.
 EXAMPLES = {
     "penguins": Example(
@@ -101,6 +128,12 @@ EXAMPLES = {
         "13 chemical measurements, in very different units, of 178 wines from three cultivars.",
         "Forina and others; UCI Machine Learning Repository. CC BY 4.0",
         _wine,
+    ),
+    "customers": Example(
+        "Shop customers",
+        "1,500 customers of an invented shop. They form no clusters, yet can be segmented.",
+        _GENERATED,
+        _customers,
     ),
     "noise": Example(
         "Pure noise",

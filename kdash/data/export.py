@@ -38,17 +38,20 @@ def labelled_table(
 
 
 def write_labels(
-    dataset: Dataset,
+    dataset: Dataset | Source,
     labels: pd.Series,
     confidence: pd.Series | None,
     path: str | Path,
     say: Say = _warn,
+    cluster_names: Mapping[int, str] | None = None,
+    extreme: np.ndarray | None = None,
 ) -> None:
     """Write the labelled table. A failure leaves any earlier file of that name as it was.
 
     `say` is told of whatever had to differ from the input. By default that is a warning.
     """
-    kind, labelled = labels_format(path), _Labelled(dataset, labels, confidence)
+    kind = labels_format(path)
+    labelled = _Labelled(dataset, labels, confidence, cluster_names, extreme)
     with replacing(path, dataset.path) as stream:
         if kind == "xlsx":
             # Beside the target, so that no other folder ever holds the rows.
@@ -59,15 +62,16 @@ def write_labels(
 
 
 def labels_file(
-    dataset: Dataset,
+    dataset: Dataset | Source,
     labels: pd.Series,
     confidence: pd.Series | None = None,
     kind: str = "csv",
     cluster_names: Mapping[int, str] | None = None,
     say: Say = _warn,
+    extreme: np.ndarray | None = None,
 ) -> bytes:
     """The content of such a file, made without touching a disk."""
-    labelled, stream = _Labelled(dataset, labels, confidence, cluster_names), BytesIO()
+    labelled, stream = _Labelled(dataset, labels, confidence, cluster_names, extreme), BytesIO()
     if kind == "xlsx":
         return labelled.as_excel(None)
     labelled.write(stream, kind, say)
@@ -99,8 +103,10 @@ def _dialect(source: Source, kind: str) -> Dialect:
     return own
 
 
-def _is_decimal_code(dataset: Dataset, column: Hashable) -> bool:
+def _is_decimal_code(dataset: Dataset | Source, column: Hashable) -> bool:
     """As a number, the version 1.10 would lose its zero."""
+    if isinstance(dataset, Source):
+        return False
     labelling = column in dataset.roles and dataset.roles[column].role in ("annotation", "name")
     return labelling and dataset.source.table[column].dropna().mod(1).any()
 
@@ -108,14 +114,17 @@ def _is_decimal_code(dataset: Dataset, column: Hashable) -> bool:
 class _Labelled:
     def __init__(
         self,
-        dataset: Dataset,
+        dataset: Dataset | Source,
         labels: pd.Series,
         confidence: pd.Series | None,
         cluster_names: Mapping[int, str] | None = None,
+        extreme: np.ndarray | None = None,
     ) -> None:
-        source = self.source = dataset.source
+        """A Source holds new rows, which were only assigned."""
+        source = self.source = dataset if isinstance(dataset, Source) else dataset.source
+        turned = isinstance(dataset, Dataset) and dataset.options.cluster == "columns"
         # Not so for clustered columns, a sparse matrix or condensed distances.
-        own_rows = dataset.options.cluster == "rows" and dataset.table.shape == source.table.shape
+        own_rows = not turned and dataset.table.shape == source.table.shape
         given = (source.as_given() if own_rows else dataset.table).reset_index(drop=True)
         if len(labels) != len(given):
             raise DataError(f"There are {len(labels):,} labels for {counted(len(given), 'row')}.")
@@ -130,6 +139,8 @@ class _Labelled:
             added["cluster_name"] = labels.map(dict(cluster_names)).to_numpy()
         if confidence is not None:
             added["confidence"] = confidence.to_numpy().round(3)
+        if extreme is not None:
+            added["extreme"] = extreme
         # The table's own columns claim their names first.
         wanted = [*("row" if level.name is None else level.name for level in levels), *added]
         names = unique_names([*given.columns, *wanted])[given.shape[1] :]

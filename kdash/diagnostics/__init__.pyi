@@ -19,5 +19,6 @@ from .profiles import profile as profile
 from .projections import scatter as scatter
 from .stability import consensus_against_null as consensus_against_null
 from .stability import jaccard as jaccard
+from .stability import persistence as persistence
 from .stability import prediction_strength as prediction_strength
 from .stability import restless_rows as restless_rows

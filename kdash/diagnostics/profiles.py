@@ -21,7 +21,7 @@ from kdash.errors import NotApplicable, unknown_name
 from kdash.evidence.scatter import membership
 from kdash.kernels.sums import centroids
 
-_Line = tuple[Hashable, str | None, str | None]
+_Line = tuple[Hashable, str | None]
 _FEW_VALUES = 8  # a column of numbers with no more than these is counted, like categories
 _QUANTILES = [0, 0.05, 0.25, 0.5, 0.75, 0.95, 1]
 _FULL_SHADE = 2.0  # in standard deviations
@@ -33,7 +33,6 @@ class Contrasts:
 
     columns: list[Hashable]
     levels: list[str | None]  # the category, if the line is one
-    opposites: list[str | None]  # the other of two categories, whose line would be a mirror image
     z: np.ndarray  # (lines, k): a cluster's mean less that of all, in standard deviations
     explained: np.ndarray  # the share of each line's variance that lies between clusters
 
@@ -46,19 +45,6 @@ class Contrasts:
         names = [self.name(line) for line in range(len(z))]
         shade = (z / _FULL_SHADE).clip(-1, 1)
         return Grid(names, np.arange(z.shape[1]), z, shade, "{:+z.1f}", "SDs from the mean")
-
-    def traits(self, cluster: int, limit: int = 3) -> str:
-        """In a few words, the columns in which the cluster is half a deviation or more off."""
-        z = np.nan_to_num(self.z[:, cluster])
-        # That a cluster lacks a category says less than which one it has.
-        z[pd.notna(self.levels) & pd.isna(self.opposites) & (z < 0)] = 0
-        lines = [i for i in np.argsort(-np.abs(z), kind="stable")[:limit] if abs(z[i]) >= 0.5]
-        return ", ".join(self._trait(i, z[i] > 0) for i in lines)
-
-    def _trait(self, line: int, above: bool) -> str:
-        if self.levels[line] is None:
-            return f"{'high' if above else 'low'} {self.name(line)}"
-        return self.name(line) if above else f"{self.columns[line]} = {self.opposites[line]}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,16 +97,17 @@ def column_of(shown: Partition, column: Hashable) -> pd.Series:
     return feature(shown.analysis, column) if values is None else values
 
 
-def sparse_cells(analysis: Analysis) -> csr_array | None:
-    """The studied rows of data too wide to have a table, over the clustered columns."""
+def sparse_cells(analysis: Analysis, rows: np.ndarray | None = None) -> csr_array | None:
+    """The clustered columns of data too wide to have a table; by default over the studied rows."""
     dataset, source = analysis.dataset, analysis.dataset.source
+    rows = analysis.table_rows if rows is None else rows
     if source.sparse is None or source.sparse_columns is None or dataset.table.shape[1]:
         return None
     if dataset.options.cluster == "columns":
-        rows = source.sparse_columns.get_indexer_for(dataset.table.index[analysis.table_rows])
-        return csr_array(source.sparse[:, rows].T)
+        turned = source.sparse_columns.get_indexer_for(dataset.table.index[rows])
+        return csr_array(source.sparse[:, turned].T)
     columns = source.sparse_columns.get_indexer_for(dataset.columns)
-    return source.sparse[analysis.table_rows][:, columns]
+    return source.sparse[rows][:, columns]
 
 
 def feature(analysis: Analysis, column: Hashable) -> pd.Series:
@@ -190,33 +177,33 @@ def contrasts(shown: Partition) -> Contrasts:
         z = np.where(varies, (sums / counts - mean) / np.sqrt(variance), 0.0)
         explained = np.nan_to_num(np.nansum(counts * z**2, axis=0) / total)
     order = np.argsort(-explained.round(9), kind="stable")
-    columns, levels, opposites = zip(*(lines[i] for i in order), strict=True)
-    return Contrasts(list(columns), list(levels), list(opposites), z.T[order], explained[order])
+    columns, levels = zip(*(lines[i] for i in order), strict=True)
+    return Contrasts(list(columns), list(levels), z.T[order], explained[order])
 
 
 def _lines(analysis: Analysis) -> tuple[list[_Line], csr_array, csr_array]:
-    """Each line's column, category and opposite; its values, 0 if missing; and where that is."""
+    """Each line's column and category; its values, 0 if missing; and where that is."""
     dataset = analysis.dataset
     if (cells := sparse_cells(analysis)) is not None:
         cells = csr_array(cells, dtype=float, copy=True)
         missing = cells.copy()
         missing.data = 1.0 * ~np.isfinite(cells.data)
         cells.data[missing.data > 0] = 0
-        return [(column, None, None) for column in dataset.columns], cells, missing
+        return [(column, None) for column in dataset.columns], cells, missing
     table = dataset.table.iloc[analysis.table_rows].loc[:, pd.Index(dataset.columns)]
     if dataset.recipe is not None and dataset.recipe.encoding is not None:
         scales = dataset.recipe.encoding.scales.items()
         table = with_columns(table, {c: s(table[c]) for c, s in scales if len(s.codes) > 2})
     numeric = np.array([is_number(dtype) for dtype in table.dtypes])
     numbers = np.ma.masked_invalid(as_floats(table.loc[:, numeric]))
-    lines: list[_Line] = [(column, None, None) for column in table.columns[numeric]]
+    lines: list[_Line] = [(column, None) for column in table.columns[numeric]]
     # Centred, so that a large offset does not swallow the variance.
     parts = [((numbers - numbers.mean(axis=0)).filled(0), np.ma.getmaskarray(numbers))]
     for column, values in table.loc[:, ~numeric].items():
         codes, levels = coded(values)
         common = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:MAX_LINES]
-        common, opposite = (np.array([1]), levels[0]) if len(levels) == 2 else (common, None)
-        lines += [(column, levels[code], opposite) for code in common]
+        common = np.array([1]) if len(levels) == 2 else common  # the other is its mirror image
+        lines += [(column, levels[code]) for code in common]
         parts.append((codes[:, None] == common, np.tile(codes[:, None] < 0, len(common))))
     cells, missing = (
         csr_array(hstack([csr_array(part[i], dtype=float) for part in parts])) for i in (0, 1)
@@ -250,19 +237,3 @@ def examples_of(
         rest = rest[::-1]  # among equally sure rows, the outermost
         found.append(Examples(typical, rest[np.argsort(confidence[rest], kind="stable")[:count]]))
     return found
-
-
-def telling_means(shown: Partition, count: int) -> pd.DataFrame:
-    """Each cluster's means over the whole table, in the numeric columns where they differ most."""
-    data, labels, clustered = (
-        shown.analysis.dataset.table,
-        shown.on_table,
-        shown.analysis.dataset.columns,
-    )
-    kinds = data.dtypes.to_dict()
-    columns = pd.Index([c for c in clustered if c in kinds and is_number(kinds[c])])
-    values = as_floats(data.loc[:, columns])
-    values = pd.DataFrame(np.where(np.isfinite(values), values, np.nan), columns=columns)
-    means = values.groupby(labels).mean()
-    telling = means.drop(index=NOISE, errors="ignore").std() / values.std()
-    return means.loc[:, columns.isin(telling.nlargest(count).index)]

@@ -19,17 +19,19 @@ from kdash.diagnostics.tables import noted, row_index
 from kdash.engine.analysis import Analysis, ResultLike, analysis_of
 from kdash.engine.partition import Partition
 from kdash.errors import NotApplicable
-from kdash.evidence.consensus import consensus_by_k, subsamples
+from kdash.evidence.consensus import MAX_ROWS, consensus_by_k, subsamples
 from kdash.evidence.resampling import (
     DISSOLVED,
     ROWS_PER_CLUSTER,
     STABLE,
     averaged,
+    best_jaccards,
     jaccards,
     reduced,
     resampled_rows,
     stable_range,
 )
+from kdash.verdict.records import SEGMENTS
 
 _ALIKE, _THE_SAME = 0.8, 0.95  # adjusted Rand indices between two partitions
 _STAND_INS = ("ward", "single", "mixture", "spectral")  # the quickest first
@@ -45,8 +47,11 @@ def jaccard(result: ResultLike, k: int | None = None, algorithm: str | None = No
     shown = Partition.several(result, k, algorithm)
     sweep = rerun_sweep(shown.analysis, algorithm, shown.labels)
     table = cluster_stability(sweep, shown.labels)
-    note = sentences(_jaccard_summary(table["jaccard"]), _method_note(sweep, shown))
-    return noted(table, note, marks=(DISSOLVED, STABLE))
+    note = sentences(
+        _jaccard_summary(table["jaccard"]), _method_note(sweep, shown, _bootstrapped(sweep))
+    )
+    understated = _likeness(shown.analysis, sweep.algorithm.name, shown.labels) < _ALIKE
+    return noted(table, note, marks=(DISSOLVED, STABLE), understated=understated)
 
 
 def restless_rows(
@@ -71,6 +76,19 @@ def restless_rows(
             f" The subsamples steadily put {counted(settled, 'row')} in another cluster than here."
         )
     return noted(table, sentences(count, _method_note(sweep, shown) if len(strays) else ""))
+
+
+def persistence(
+    result: ResultLike, k: int | None = None, algorithm: str | None = None
+) -> pd.DataFrame:
+    """For each cluster and each k from 2: its Jaccard index with its best match at that k."""
+    shown = Partition.several(result, k, algorithm)
+    analysis = shown.analysis
+    swept = analysis.verdict.partitions if algorithm is None else analysis.fit(algorithm).labels
+    ks = [other for other in sorted(swept) if 2 <= other <= analysis.k_max]
+    table = pd.DataFrame({other: best_jaccards(shown.labels, swept[other]) for other in ks})
+    note = f"From {STABLE} on, a cluster counts as the same."
+    return noted(table.rename_axis(index="cluster", columns="k"), note)
 
 
 def prediction_strength(result: ResultLike, algorithm: str | None = None) -> pd.DataFrame:
@@ -104,7 +122,8 @@ def rerun_sweep(
         return analysis.sweep(algorithm)
     enough = _ALIKE if labels is None else _THE_SAME
     labels = analysis.verdict.answer.labels if labels is None else labels
-    usual, likeness = analysis.usual_algorithm("pac"), {}
+    usual = SEGMENTS if analysis.verdict.segment_kind else analysis.usual_algorithm("pac")
+    likeness = {}
     for name in (usual, *_STAND_INS):
         with suppress(NotApplicable):
             likeness[name] = _likeness(analysis, name, labels)
@@ -119,9 +138,14 @@ def _likeness(analysis: Analysis, algorithm: str, labels: np.ndarray) -> float:
     return 0.0 if found is None else adjusted_rand(found, labels)
 
 
-def _method_note(sweep: Sweep, shown: Partition | None = None) -> str:
+def _bootstrapped(sweep: Sweep) -> int:
+    """The most rows to resample. Segments were chosen by their stability on all."""
+    return sweep.space.n if sweep.algorithm.name == SEGMENTS else MAX_ROWS
+
+
+def _method_note(sweep: Sweep, shown: Partition | None = None, most: int = MAX_ROWS) -> str:
     """With a warning if the algorithm does not find the clusters `shown` in the first place."""
-    name, rows = sweep.algorithm.label, len(resampled_rows(sweep))
+    name, rows = sweep.algorithm.label, len(resampled_rows(sweep, most))
     sample = f" of {rows:,} rows" if rows < sweep.space.n else ""
     note = f"{name} was rerun on {sweep.spec.resamples} resamples{sample}."
     likeness = 1 if shown is None else _likeness(shown.analysis, sweep.algorithm.name, shown.labels)
@@ -172,7 +196,7 @@ def _seldom(sweep: Sweep, k: int) -> NotApplicable:
 def cluster_stability(sweep: Sweep, labels: np.ndarray) -> pd.DataFrame:
     """NaN for a cluster so small that most samples miss it."""
     _check(sweep, count_clusters(labels))
-    (table,) = jaccards(sweep, [labels])
+    (table,) = jaccards(sweep, [labels], _bootstrapped(sweep))
     mean, se = averaged(table)
     if np.isnan(mean).all():
         raise _seldom(sweep, len(mean))

@@ -1,5 +1,6 @@
 """Shapes of table that several diagnostics share."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from kdash.core.labels import contingency, present
 from kdash.core.records import NOISE, Score
+from kdash.core.text import escape
 from kdash.engine.analysis import Analysis
 
 MAX_LINES = 30
@@ -27,6 +29,38 @@ class Grid:
     def table(self) -> pd.DataFrame:
         columns = self.rows if self.clusters is None else pd.Index(self.clusters, name="cluster")
         return pd.DataFrame(self.values, self.rows, columns)
+
+
+class Paragraphs(pd.DataFrame):
+    """A table with sentences in its cells, which pandas would cut short when showing it."""
+
+    @property
+    def _constructor(self) -> type["Paragraphs"]:
+        return Paragraphs
+
+    def __repr__(self) -> str:
+        width = max((len(str(column)) for column in self.columns), default=0)
+        blocks = []
+        for name, line in zip(self.index, self.itertuples(index=False), strict=True):
+            cells = {
+                column: _written(cell) for column, cell in zip(self.columns, line, strict=True)
+            }
+            facts = (f"  {column!s:{width}}  {cell}" for column, cell in cells.items() if cell)
+            blocks.append("\n".join([f"{self.index.name or ''} {name}".strip(), *facts]))
+        return "\n\n".join(blocks)
+
+    def _repr_html_(self) -> str:
+        cells = pd.DataFrame(self).map(lambda cell: escape(_written(cell)))
+        cells.index = cells.index.map(escape)
+        cells.columns = cells.columns.map(escape)
+        markup = cells.to_html(escape=False, classes="tex2jax_ignore mathjax_ignore")
+        return re.sub("<(t[dh])>", r"<\1 style='text-align: left'>", markup)
+
+
+def _written(cell: object) -> str:
+    if isinstance(cell, list | tuple | np.ndarray):
+        return ", ".join(map(str, cell))
+    return "" if pd.isna(cell) else f"{cell:.2f}" if isinstance(cell, float) else str(cell)
 
 
 def per_row(analysis: Analysis, **columns: np.ndarray) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import kdash.criteria  # noqa: F401  (fills the registry)
 from kdash.algorithms.choice import resolve_algorithms, with_implied
-from kdash.core.options import OPTIONS, RunOptions, SearchOptions, TableOptions
+from kdash.core.options import MAX_K, OPTIONS, RunOptions, SearchOptions, TableOptions, check_whole
 from kdash.core.registry import CRITERIA
 from kdash.core.study import Spec
 from kdash.data import DataOptions
@@ -34,6 +34,18 @@ def split_options(options: Mapping[str, Any]) -> tuple[DataOptions, Spec, RunOpt
     general["algorithms"] = with_implied(general.get("algorithms"), of_methods)
     running = cast(RunOptions, given(RUN_OPTIONS))
     return DataOptions(**given(DATA_OPTIONS)), Spec(**general, options=of_methods), running
+
+
+def segment_keywords(k: object) -> dict[str, Any]:
+    """The keywords of `analyze` for a number of segments, or for a range of them."""
+    if not isinstance(k, tuple | list | range):
+        check_whole("k", k, 2, MAX_K)
+        return {"segments": True, "k": k}
+    if not (len(k) == 2 or (isinstance(k, range) and len(k))):
+        raise DataError(f"k must be a number, or the least and the most as in (3, 6), not {k!r}.")
+    check_whole("The least k", k[0], 2, MAX_K)
+    check_whole("The most k", k[-1], k[0], MAX_K)
+    return {"segments": True, "k_min": k[0], "k_max": k[-1]}
 
 
 def check_names(given: Iterable[str], known: Collection[str]) -> None:

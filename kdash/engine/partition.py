@@ -6,15 +6,20 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from kdash.algorithms.calibration import CALIBRATION as C
+from kdash.algorithms.segmentation import Centres
 from kdash.algorithms.valley.membership import confidence_in
 from kdash.core.labels import count_clusters
 from kdash.core.records import NOISE, Fit
 from kdash.core.text import cluster_name, sentences
+from kdash.data.preparation.scaling import wild_rows
+from kdash.data.readers.values import as_floats, is_number
 from kdash.engine.analysis import Analysis, ResultLike, analysis_of
 from kdash.engine.placement import Placement
 from kdash.engine.runner import Runner
 from kdash.errors import DataError
-from kdash.verdict.records import ENSEMBLE, VALLEYS, Answer
+from kdash.verdict.records import ENSEMBLE, SEGMENTS, VALLEYS, Answer
+from kdash.verdict.segments import certainty
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +59,27 @@ class Partition:
         """Those that the user gave, by cluster. They are users' text."""
         return self.analysis.named.among(self.labels, self.analysis.table_rows)
 
+    @property
+    def noun(self) -> str:
+        return "segment" if self.analysis.spec.segments else "cluster"
+
+    @cached_property
+    def titles(self) -> dict[int, str]:
+        """What to call each cluster, where that is not just "Cluster" and its number."""
+        if not self.analysis.spec.segments:
+            return self.names
+        return {cluster: f"Segment {cluster}" for cluster in range(self.k)} | self.names
+
+    @property
+    def label_names(self) -> dict[int, str] | None:
+        """For a labelled file: a name for every cluster, once the user has given any."""
+        return {c: self.name(c) for c in range(self.k)} if self.names else None
+
+    @property
+    def flags(self) -> np.ndarray | None:
+        """For a labelled file: the extreme rows, where the label -1 does not show them."""
+        return self.extreme if self.analysis.spec.segments else None
+
     @cached_property
     def answer(self) -> Answer | None:
         """The verdict's answer or alternative that labels the table just so, if one does."""
@@ -73,8 +99,20 @@ class Partition:
         return own or Placement(self.analysis.sample.nearest)
 
     @cached_property
+    def centres(self) -> Centres | None:
+        """Those that define it, if the algorithm of segments made it."""
+        analysis, maker = self.analysis, self.algorithm
+        if maker is None and (verdict := analysis.decided) is not None:
+            usual = SEGMENTS if verdict.segment_kind else verdict.answer.algorithm
+            maker = offered.algorithm if (offered := verdict.answer_at(self.k)) else usual
+        found = analysis.fit(SEGMENTS).models.get(self.k) if maker == SEGMENTS else None
+        return found and found.numbered(analysis.space.X, self.labels)
+
+    @cached_property
     def on_table(self) -> np.ndarray:
         """The label of each row of the table; NOISE for an unusable one."""
+        if self.analysis.is_sampled and self.centres is not None:
+            return self._spread(self.centres.labels(self.analysis.dataset.space.X), NOISE)
         return self._spread(self.placement.labels(self.labels), NOISE)
 
     @property
@@ -82,12 +120,28 @@ class Partition:
         """How many usable rows of the whole table are in no cluster."""
         return int(np.sum(self.on_table[self.analysis.dataset.rows] == NOISE))
 
+    @cached_property
+    def extreme(self) -> np.ndarray:
+        """For each row of the table: whether it is far from the rest, or has a wild value."""
+        dataset, far = self.analysis.dataset, self.analysis.verdict.far
+        flags = self.on_table[dataset.rows] == NOISE
+        if far is not None:
+            flags |= far[self.placement.nearest]
+        kinds = dataset.table.dtypes.to_dict()
+        numeric = [c for c in dataset.columns if c in kinds and is_number(kinds[c])]
+        if dataset.recipe is not None and 0 < len(numeric) <= C.wide:
+            values = as_floats(dataset.table.loc[:, pd.Index(numeric)])[dataset.rows]
+            flags |= wild_rows(np.where(np.isinf(values), np.nan, values))
+        return self._spread(flags, False)
+
     @property
     def confidence(self) -> np.ndarray:
         """How surely each studied row belongs to its cluster."""
         analysis, verdict = self.analysis, self.analysis.verdict
         if np.array_equal(self.labels, verdict.answer.labels):
             return verdict.row_confidence
+        if self.centres is not None:
+            return certainty(self.centres, analysis.space.X)
         return analysis.tasks.call("Row confidence", confidence_in, analysis.space, self.labels)
 
     def label_series(self) -> pd.Series:
@@ -96,12 +150,15 @@ class Partition:
         )
 
     def confidence_series(self) -> pd.Series:
-        values = self._spread(self.confidence[self.placement.nearest], np.nan)
+        if self.centres is None:
+            values = self._spread(self.confidence[self.placement.nearest], np.nan)
+        else:
+            values = self._spread(certainty(self.centres, self.analysis.dataset.space.X), np.nan)
         values[(self.on_table == NOISE) & ~np.isnan(values)] = 0
         return pd.Series(values, self.analysis.dataset.table.index, name="confidence")
 
     def name(self, cluster: int) -> str:
-        return cluster_name(cluster, self.names)
+        return cluster_name(cluster, self.titles)
 
     def using(self, tasks: Runner) -> "Partition":
         return replace(self, analysis=self.analysis.using(tasks))

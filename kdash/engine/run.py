@@ -7,29 +7,35 @@ from dataclasses import replace
 
 import numpy as np
 
+from kdash.algorithms.calibration import CALIBRATION as C
+from kdash.algorithms.segmentation import least_share
 from kdash.core.algorithm import Algorithm
 from kdash.core.labels import chained
 from kdash.core.options import MAX_K
 from kdash.core.records import Fit, Pick, Score, Tasks
+from kdash.core.space import Space
 from kdash.core.study import Spec, Sweep
 from kdash.core.text import counted
 from kdash.data import Dataset
+from kdash.data.preparation.prepare import for_segments
 from kdash.engine.analysis import Analysis
 from kdash.engine.partition import Partition
-from kdash.engine.placement import place
+from kdash.engine.placement import Placement, place
 from kdash.engine.plan import Plan, make_plan, score_sweep, try_fit
 from kdash.engine.runner import Runner
-from kdash.engine.sampling import draw_sample, faithful, whole
+from kdash.engine.sampling import Sample, draw_sample, faithful, whole
 from kdash.errors import DataError
+from kdash.verdict.asked import at_k
 from kdash.verdict.decide import decide, searched
-from kdash.verdict.records import Verdict
+from kdash.verdict.records import SEGMENTS, Verdict
+from kdash.verdict.segments import as_natural, has_groups, most_reproducible, natural, wanted_ks
 
 FIRST_K_MAX = 10
 
 
 def stream(dataset: Dataset, spec: Spec, runner: Runner) -> Iterator[Analysis]:
     """Yield the analysis after each criterion, the cheap ones first, and then with its verdict."""
-    for analysis in _stages(dataset, spec, runner):
+    for analysis in (_segments if spec.segments else _clusters)(dataset, spec, runner):
         yield analysis.using(runner.successor())
 
 
@@ -37,18 +43,31 @@ def run(dataset: Dataset, spec: Spec, runner: Runner) -> Analysis:
     return deque(stream(dataset, spec, runner), maxlen=1).pop()
 
 
-def _stages(dataset: Dataset, spec: Spec, tasks: Runner) -> Iterator[Analysis]:
-    plan = make_plan(spec, dataset.space)
-    sample, space = whole(dataset.space), dataset.space
-    if plan.sampled and space.n > spec.max_rows:
-        sample = draw_sample(space, spec.max_rows, spec.seed, tasks)
-        sample = faithful(sample, plan.algorithms, dataset)
-        space = space.take(sample.rows)
+def moved_to(analysis: Analysis, k: int) -> Analysis:
+    """The finished analysis with its partition into k as the answer."""
+    own = analysis.verdict.unasked or analysis.verdict
+    return replace(analysis, decided=at_k(own, analysis.study, analysis.fits, k))
+
+
+def _studied(dataset: Dataset, spec: Spec, plan: Plan, tasks: Runner) -> tuple[Sample, Space]:
+    if not plan.sampled or dataset.space.n <= spec.max_rows:
+        return whole(dataset.space), dataset.space
+    sample = draw_sample(dataset.space, spec.max_rows, spec.seed, tasks)
+    sample = faithful(sample, plan.algorithms, dataset)
+    return sample, dataset.space.take(sample.rows)
+
+
+def _clusters(
+    dataset: Dataset, spec: Spec, tasks: Runner, plan: Plan | None = None
+) -> Iterator[Analysis]:
+    plan = plan or make_plan(spec, dataset.space)
+    sample, space = _studied(dataset, spec, plan, tasks)
     # With every row alone no criterion is defined, but repeated rows can each be a cluster.
     ceiling = max(1, min(space.distinct, space.n - 1, spec.k_max or MAX_K))
-    if spec.k_min > ceiling:
-        raise DataError(f"k_min is {spec.k_min}, but these rows allow at most k = {ceiling}.")
-    k_max = min(ceiling, spec.k_max or max(FIRST_K_MAX, 2 * spec.k_min))
+    for name, k in (("k_min", spec.k_min), ("k", spec.k or 1)):
+        if k > ceiling:
+            raise DataError(f"{name} is {k}, but these rows allow at most k = {ceiling}.")
+    k_max = min(ceiling, spec.k_max or max(FIRST_K_MAX, 2 * spec.k_min, spec.k or 1))
     while True:
         start = analysis = Analysis(dataset, spec, sample, space, k_max, tasks=tasks)
         for analysis in _gather(start, plan):
@@ -63,7 +82,51 @@ def _stages(dataset: Dataset, spec: Spec, tasks: Runner) -> Iterator[Analysis]:
         if not verdict.at_least or k_max == ceiling:
             break
         k_max = min(ceiling, verdict.k_seen + 3 if verdict.k_seen else 2 * k_max)
-    yield _conclude(replace(analysis, fits=fits), verdict)
+    analysis = _conclude(replace(analysis, fits=fits), verdict)
+    yield analysis if spec.k is None else moved_to(analysis, spec.k)
+
+
+def _segments(dataset: Dataset, spec: Spec, tasks: Runner) -> Iterator[Analysis]:
+    """Asks first for natural clusters, as `analyze` would, and else goes by ranks."""
+    ks, least = wanted_ks(spec), least_share(spec.min_size, dataset.space.n)
+    if ks[0] * least > 1:
+        raise DataError(f"{ks[0]} segments cannot each hold {least:.0%}. Lower `k` or min_size.")
+    unbound = Spec(seed=spec.seed, max_rows=spec.max_rows)
+    *_, found = _clusters(dataset, unbound, tasks, Plan((), (), sampled=True))
+    own = natural(found.study, found.verdict, ks, least, Partition.of(found).placement.nearest)
+    plan = replace(make_plan(spec, dataset.space), sampled=True)
+    sample, space = found.sample, found.space
+    if own is None and (scale := _scale_for_segments(dataset, found.verdict)):
+        dataset = for_segments(dataset, scale)
+        sample, space = _studied(dataset, spec, plan, tasks)
+    # A single k is swept a little further, to see which segments persist.
+    k_max = max(1, min(space.distinct, space.n - 1, MAX_K, ks[-1] + 2 * (len(ks) == 1)))
+    start = analysis = Analysis(dataset, spec, sample, space, k_max, tasks=tasks)
+    for analysis in _gather(start, plan):
+        yield analysis
+    fit = analysis.study.sweep(SEGMENTS).fit
+    fits, placement = {**analysis.fits, SEGMENTS: fit}, None
+    if own is None:
+        verdict = most_reproducible(analysis.study, fit, ks, found.verdict)
+    else:
+        verdict = as_natural(found.verdict, *own, fit, k_max)
+        answer, source = verdict.answer, found.fits[verdict.answer.algorithm]
+        fits[answer.algorithm] = replace(source, labels={**source.labels, answer.k: answer.labels})
+        placement = found.placement and Placement(found.placement.nearest)
+    yield _conclude(replace(analysis, fits=fits, placement=placement), verdict)
+
+
+def _scale_for_segments(dataset: Dataset, found: Verdict) -> str | None:
+    """None if the user chose a preparation, or single columns do not matter."""
+    options, recipe = dataset.options, dataset.recipe
+    chosen = options.scale != "auto" or options.log or dataset.space.axes == "derived"
+    if recipe is None or recipe.encoding is None or len(dataset.columns) > C.wide:
+        return None
+    if recipe.metric == "gower":
+        return "rank" if options.scale == "auto" and not options.log else None
+    # Ranks would close the gaps between distinct clusters.
+    gaps = has_groups(found) and found.structure == "distinct"
+    return None if chosen else "power" if gaps else "rank"
 
 
 def _gather(analysis: Analysis, plan: Plan) -> Iterator[Analysis]:
@@ -108,7 +171,7 @@ def _conclude(analysis: Analysis, verdict: Verdict) -> Analysis:
         for name, fit in analysis.fits.items()
     }
     verdict = _with_caveat(verdict, analysis.dataset.caveat)
-    sample, placement = analysis.sample, None
+    sample, placement = analysis.sample, analysis.placement
     if analysis.is_sampled and verdict.screens_rows:
         X = analysis.dataset.space.X
         placement = place(X, analysis.space.X, sample.nearest, verdict, analysis.tasks)
@@ -129,6 +192,9 @@ def _with_caveat(verdict: Verdict, caveat: str) -> Verdict:
 def _outlier_notes(analysis: Analysis) -> tuple[str, ...]:
     """Counted over the whole table, whatever was sampled."""
     answer = Partition.of(analysis)
+    if analysis.verdict.segment_kind is not None:
+        extreme = counted(count := answer.extreme.sum(), "row")
+        return (f"Flagged as extreme, and kept in the nearest segment: {extreme}.",) * bool(count)
     if outliers := answer.outliers:
         return (f"Set apart as outliers, with the label -1: {counted(outliers, 'row')}.",)
     if analysis.verdict.far is None:

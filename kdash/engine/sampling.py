@@ -180,6 +180,10 @@ def bound(algorithm: Algorithm, dataset: Dataset, sample: Sample) -> Algorithm:
     settings = algorithm.bind(algorithm.settings, dataset)
     if "marks" in settings:
         settings["marks"] = settings["marks"][sample.rows]
+    if (share := settings.get("min_size")) and len(sample.rows) < dataset.space.n:
+        # With room for the sample's error and its rare groups, the size holds in the whole table.
+        error = np.sqrt(share / len(sample.rows))
+        settings["min_size"] = share + 3 * error + sample.topped_up * RARE_SHARE
     return replace(algorithm, settings=settings, bind=None)
 
 

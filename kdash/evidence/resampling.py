@@ -28,21 +28,24 @@ def stable_range(sweep: Sweep) -> int:
     return min(sweep.study.k_max, sweep.space.n // ROWS_PER_CLUSTER)
 
 
-def resampled_rows(sweep: Sweep) -> np.ndarray:
-    return draw_rows(sweep.space, MAX_ROWS, sweep.spec.seed)
+def resampled_rows(sweep: Sweep, most: int = MAX_ROWS) -> np.ndarray:
+    return draw_rows(sweep.space, most, sweep.spec.seed)
 
 
-def reduced(sweep: Sweep) -> Sweep:
+def reduced(sweep: Sweep, most: int = MAX_ROWS) -> Sweep:
     """The sweep on its `resampled_rows`."""
-    if sweep.space.n <= MAX_ROWS:
+    if sweep.space.n <= most:
         return sweep
-    space = sweep.space.take(resampled_rows(sweep))
+    space = sweep.space.take(resampled_rows(sweep, most))
     return Sweep(replace(sweep.study, space=space, truth=None, annotations=None), sweep.algorithm)
 
 
-def replicated(sweep: Sweep, label: str, task: Callable[..., T], *more: object) -> list[T]:
+def replicated(
+    sweep: Sweep, label: str, task: Callable[..., T], *more: object, most: int = MAX_ROWS
+) -> list[T]:
     """`task(algorithm, space, k_max, seed, *more, b)` for each resample b of the reduced sweep."""
-    shared = sweep.algorithm, reduced(sweep).space, stable_range(sweep), sweep.spec.seed, *more
+    space = reduced(sweep, most).space
+    shared = sweep.algorithm, space, stable_range(sweep), sweep.spec.seed, *more
     return sweep.tasks.map(label, task, [(*shared, b) for b in range(sweep.spec.resamples)])
 
 
@@ -132,10 +135,11 @@ def _jaccard_table(labels: np.ndarray, resampled: np.ndarray) -> np.ndarray:
     return np.array([best_jaccards(labels, found) for found in resampled])
 
 
-def jaccards(sweep: Sweep, partitions: list[np.ndarray]) -> list[np.ndarray]:
+def jaccards(sweep: Sweep, partitions: list[np.ndarray], most: int = MAX_ROWS) -> list[np.ndarray]:
     """Per partition of the sweep's rows, a (resamples, clusters) table of `best_jaccards`."""
-    found = np.stack(replicated(sweep, "Bootstrap samples", _bootstrap_labels, False), axis=1)
-    rows, ks = resampled_rows(sweep), list(map(count_clusters, partitions))
+    resampled = replicated(sweep, "Bootstrap samples", _bootstrap_labels, False, most=most)
+    found = np.stack(resampled, axis=1)
+    rows, ks = resampled_rows(sweep, most), list(map(count_clusters, partitions))
     calls = [(labels[rows], found[k - 1]) for k, labels in zip(ks, partitions, strict=True)]
     tables = sweep.tasks.map("Comparing partitions", _jaccard_table, calls)
     # The last clusters may have no row among those resampled.

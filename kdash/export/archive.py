@@ -1,4 +1,4 @@
-"""A whole analysis in one file.
+"""A whole analysis in one file, or only what labels new rows.
 
 The file is a line with the format's version, then the gzipped output of `engine.codec`. `schema`
 says what is stored, and `migration` upgrades what earlier formats stored.
@@ -7,6 +7,7 @@ says what is stored, and `migration` upgrades what earlier formats stored.
 import gzip
 import re
 
+from kdash.assignment.classifier import Classifier
 from kdash.core.text import first_line, quoted
 from kdash.data.limits import saved_bytes
 from kdash.data.readers.files import unpacked
@@ -20,12 +21,12 @@ VERSION = len(UPGRADES) + 1
 _HEADER = re.compile(rb"kdash result (\d+)\n")
 
 
-def to_bytes(analysis: Analysis) -> bytes:
-    body = gzip.compress(encode(analysis, describe), compresslevel=1, mtime=0)
+def to_bytes(saved: Analysis | Classifier) -> bytes:
+    body = gzip.compress(encode(saved, describe), compresslevel=1, mtime=0)
     return b"kdash result %d\n" % VERSION + body
 
 
-def from_bytes(content: bytes, name: str, max_bytes: int | None = None) -> Analysis:
+def from_bytes(content: bytes, name: str, max_bytes: int | None = None) -> Analysis | Classifier:
     header = _HEADER.match(content)
     if header is None:
         raise DataError(f"{quoted(name)} is not a result saved by kdash.")
@@ -37,7 +38,7 @@ def from_bytes(content: bytes, name: str, max_bytes: int | None = None) -> Analy
         stored = None if body is None else decode(body, restore)
         for upgrade in UPGRADES[int(header[1]) - 1 :] if stored else ():
             stored = upgrade(stored)
-        analysis = built(stored)
+        saved = built(stored)
     except Exception as error:  # gzip, zip, JSON and Arrow each have their own for damage
         raise DataError(f"{quoted(name)} is damaged: {first_line(error)}.") from error
     if body is None:
@@ -45,6 +46,6 @@ def from_bytes(content: bytes, name: str, max_bytes: int | None = None) -> Analy
             f"Unpacked, {quoted(name)} is larger than the limit of {limit // 2**20:,} MB. If you "
             "trust the file, give load a larger max_bytes."
         )
-    if not isinstance(analysis, Analysis):
+    if not isinstance(saved, Analysis | Classifier):
         raise DataError(f"{quoted(name)} is damaged: it holds no result.")
-    return analysis
+    return saved

@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 
 from kdash.core.algorithm import Algorithm
-from kdash.core.options import OPTIONS
+from kdash.core.options import OPTIONS, SegmentOptions
 from kdash.core.registry import CRITERIA
 from kdash.data import Dataset
 from kdash.data.examples import EXAMPLES
 from kdash.engine.partition import Partition
+from kdash.verdict.segments import wanted_ks
 
 _LINE = 88
 # Values per row are data, which the code must not carry.
 _PER_ROW = ("truth", "annotation")
+_OF_SEGMENTS = ("segments", "k", "k_min", "k_max")
 
 
 class _NotLiteral(Exception):
@@ -29,16 +31,26 @@ def python_code(shown: Partition, rows: bool = True) -> str:
     """
     analysis = shown.analysis
     data, needed = _data(analysis.dataset)
-    arguments = [data]
-    for name, value in analysis.options.items():
+    arguments, options, function = [data], analysis.options, "analyze"
+    if analysis.spec.segments and options.keys() <= {
+        *_OF_SEGMENTS,
+        *SegmentOptions.__annotations__,
+    }:
+        ks, function = wanted_ks(analysis.spec), "segment"
+        options = {name: value for name, value in options.items() if name not in _OF_SEGMENTS}
+        arguments.append(f"k={ks[0] if len(ks) == 1 else (ks[0], ks[-1])}")
+    for name, value in options.items():
         try:
             arguments.append(f"{name}={_option(name, value, rows)}")
         except _NotLiteral:
             arguments.append(f"{name}={name}")
             needed.append(name)
-    call = f"result = kdash.analyze({', '.join(arguments)})"
+    call = f"result = kdash.{function}({', '.join(arguments)})"
     if len(call) > _LINE:
-        call = "result = kdash.analyze(\n" + "".join(f"    {a},\n" for a in arguments) + ")"
+        call = f"result = kdash.{function}(\n" + "".join(f"    {a},\n" for a in arguments) + ")"
+    own = analysis.spec.k or (analysis.verdict.unasked or analysis.verdict).answer.k
+    if (k := analysis.verdict.answer.k) != own:
+        call += f".at({k})"
     lines = ["import kdash", ""]
     lines += [f"# Define `{name}` first, as you gave it to kdash." for name in needed]
     lines += [call, f"labels = {_labels(shown)}"]

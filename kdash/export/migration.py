@@ -74,7 +74,14 @@ def from_format_3(stored: object) -> Stored:
     return stored
 
 
-UPGRADES = from_format_1, from_format_2, from_format_3
+def from_format_4(stored: object) -> Stored:
+    assert isinstance(stored, Stored)
+    if (recipe := stored.content["dataset"].content["recipe"]) is not None:
+        recipe.content["replayable"] = False
+    return stored
+
+
+UPGRADES = from_format_1, from_format_2, from_format_3, from_format_4
 
 
 def _renamed(stored: Stored) -> Stored:

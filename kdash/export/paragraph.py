@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from kdash import __version__
+from kdash.algorithms.calibration import CALIBRATION as C
+from kdash.algorithms.segmentation import least_share
 from kdash.core.algorithm import ALGORITHMS
 from kdash.core.labels import cluster_sizes
 from kdash.core.options import ColumnOptions, ReadingOptions
@@ -12,14 +14,17 @@ from kdash.core.registry import CRITERIA
 from kdash.core.text import counted, listed, named, sentences, without_cells
 from kdash.engine.analysis import Analysis
 from kdash.engine.partition import Partition
+from kdash.evidence.resampling import STABLE
 from kdash.verdict.limits import MOST_SET_ASIDE
-from kdash.verdict.records import ENSEMBLE, LATENT, VALLEYS
+from kdash.verdict.records import ENSEMBLE, LATENT, SEGMENTS, VALLEYS
+from kdash.verdict.segments import wanted_ks
 
 _SCALED = {
     "none": "without scaling",
     "zscore": "each standardised to unit variance",
     "range": "each scaled to its range",
     "robust": "each scaled by its interquartile range",
+    "rank": "each standardised after moving it towards its ranks in proportion to its skewness",
 }
 _MERGING = (
     "It cuts the rows into pieces by k-means and by chains of neighbours (on small tables also by "
@@ -39,7 +44,7 @@ _WEIGHING = (
 )
 # These are told in sentences of their own, or concern only how a file was read.
 _TOLD = {*ReadingOptions.__annotations__, *ColumnOptions.__annotations__}
-_TOLD |= {"algorithms", "criteria", "scale", "seed", "k_min", "k_max", "min_size"}
+_TOLD |= {"algorithms", "criteria", "scale", "seed", "k_min", "k_max", "min_size", "k", "segments"}
 
 
 def methods_paragraph(shown: Partition) -> str:
@@ -71,6 +76,8 @@ def _data(analysis: Analysis) -> str:
 def _strategy(analysis: Analysis) -> str:
     verdict, spec = analysis.verdict, analysis.spec
     merging = _cited(analysis, VALLEYS)
+    if verdict.strategy == "segments":
+        return _segments(analysis)
     if verdict.strategy == "criteria":
         names = [name for name in spec.criteria or () if name in CRITERIA]
         by_data = [n for n in names if CRITERIA[n].judges_by not in ("truth", "user")]
@@ -106,15 +113,43 @@ def _strategy(analysis: Analysis) -> str:
     )
 
 
+def _segments(analysis: Analysis) -> str:
+    spec, own = analysis.spec, analysis.verdict.unasked or analysis.verdict
+    ks, share = wanted_ks(spec), least_share(spec.min_size, analysis.dataset.space.n)
+    count = f"{ks[0]} to {ks[-1]}" if len(ks) > 1 else ks[0]
+    lead = f"We sought {count} segments of at least {100 * share:.2g}% of the rows each."
+    if own.segment_kind == "natural":
+        return (
+            f"{lead} The default search for clusters found such groups, by "
+            f"{_cited(analysis, own.answer.algorithm)}; outliers and smaller groups joined the "
+            "nearest."
+        )
+    return sentences(
+        f"{lead} The default search for clusters found none that served, so the segments are those "
+        "of k-means with a least size.",
+        "Their number is that whose weakest segment had the highest mean Jaccard index in "
+        f"{spec.resamples} bootstrap samples (Hennig, 2007), preferring splits with no segment "
+        f"over {C.largest_segment:.0%}." * (len(ks) > 1),
+        f"Segments count as reproducible (Dolnicar & Leisch, 2010) if each has a bootstrap Jaccard "
+        f"index of {STABLE} or more, and separate halves of the rows agree to an adjusted Rand of "
+        f"{C.reproduced_rand}; otherwise as constructed.",
+    )
+
+
 def _limits(analysis: Analysis) -> Iterator[str]:
     verdict, size = analysis.verdict, analysis.spec.min_size
-    if size is not None and verdict.strategy not in ("criteria", "valley_test"):
+    if verdict.unasked is not None:
+        yield f"We asked for k = {verdict.answer.k} in place of its {verdict.unasked.answer.k}."
+    if verdict.strategy == "segments":
+        return
+    least = size and (f"{size:g} rows" if size >= 1 else f"{size:.1%} of the rows")
+    if size and verdict.strategy not in ("criteria", "valley_test"):
         yield (
-            f"Clusters of under {size:g} rows were set apart as outliers if together they held at "
+            f"Clusters of under {least} were set apart as outliers if together they held at "
             f"most {MOST_SET_ASIDE:.0%} of the rows, and otherwise joined to the nearest cluster."
         )
-    elif size is not None:
-        yield f"Partitions with a cluster of under {size:g} rows were passed over."
+    elif size:
+        yield f"Partitions with a cluster of under {least} were passed over."
     if analysis.dataset.options.annotation is not None:
         yield "An alternative was preferred if it agreed clearly better with a given annotation."
     if verdict.k_seen:
@@ -153,9 +188,10 @@ def _outcome(shown: Partition) -> Iterator[str]:
     if shown.k == 1:
         return
     algorithm = shown.algorithm or (shown.answer or verdict.answer).algorithm
+    algorithm = algorithm if shown.centres is None else SEGMENTS
     lead = "We report" if shown.is_verdict else "We chose instead to report"
     sizes = listed(f"{size:,}" for size in cluster_sizes(shown.on_table))
-    yield f"{lead} {shown.k} clusters from {analysis.label(algorithm)}, of {sizes} rows."
+    yield f"{lead} {shown.k} {shown.noun}s from {analysis.label(algorithm)}, of {sizes} rows."
     own_choice = shown.is_verdict and verdict.answer.kind in ("distinct", "overlapping")
     if algorithm == VALLEYS and (verdict.k_seen or not own_choice):
         yield (

@@ -1,4 +1,4 @@
-"""What a saved file holds, in format 2.
+"""What a saved file holds: a "result", or without the data a "model".
 
 A record is stored under its tag, with the keys that are listed here, whatever its class and fields
 are called. A key may be added if its field has a default. Any other change to the tags or keys is
@@ -21,6 +21,10 @@ from scipy.sparse import csr_array
 
 from kdash.algorithms.latent_class import LatentClasses
 from kdash.algorithms.mixture_model import Frame, Mixture
+from kdash.algorithms.segmentation import Centres
+from kdash.assignment.classifier import Classifier
+from kdash.assignment.drift import Margin
+from kdash.assignment.prototypes import Prototypes
 from kdash.core.algorithm import ALGORITHMS, Algorithm
 from kdash.core.records import Curve, Fit, Pick, Score
 from kdash.core.space import Space
@@ -28,9 +32,15 @@ from kdash.core.study import Spec
 from kdash.core.text import Quoting
 from kdash.data.limits import MAX_CELLS, check_count
 from kdash.data.options import DataOptions
+from kdash.data.preparation.components import Projection
 from kdash.data.preparation.dataset import Dataset
+from kdash.data.preparation.encoding import Encoding, Filling
+from kdash.data.preparation.intake import Intake
 from kdash.data.preparation.recipe import Recipe
 from kdash.data.preparation.roles import Role
+from kdash.data.preparation.scaling import Logarithm, Scaling, SparseScaling
+from kdash.data.preparation.skew import Power, Ranks
+from kdash.data.readers.answers import Scale
 from kdash.data.readers.numbers import Spelling
 from kdash.data.readers.sheet_reader import ErrorText
 from kdash.data.readers.source import Dialect, Source
@@ -39,7 +49,7 @@ from kdash.engine.analysis import Analysis
 from kdash.engine.names import NamedRows
 from kdash.engine.placement import Placement
 from kdash.engine.sampling import Sample
-from kdash.errors import DataError, NotApplicable
+from kdash.errors import NotApplicable
 from kdash.verdict.records import Answer, Verdict
 
 
@@ -97,10 +107,6 @@ def _not_saved(*arguments: object) -> NoReturn:
     raise NotApplicable("A saved result keeps this algorithm's labels, but not its code.")
 
 
-def _no_new_rows(values: object) -> NoReturn:
-    raise DataError("A saved result cannot prepare new rows. Analyse its table again first.")
-
-
 SCHEMA = {
     "result": Record(
         Analysis,
@@ -127,10 +133,24 @@ SCHEMA = {
         "components metric cluster",
     ),
     "role": Record(Role, "role reason harmless"),
-    "recipe": Record(Recipe, "metric axes scale notes", partial(Recipe, steps=[_no_new_rows])),
+    "recipe": Record(
+        Recipe,
+        "metric axes encoding steps drop_incomplete reduction scale axes_are notes replayable",
+    ),
+    "encoding": Record(Encoding, "quantities levels scales"),
+    "scale": Record(Scale, "codes kind missing"),
+    "logarithm": Record(Logarithm, "positive"),
+    "power": Record(Power, "columns origins units"),
+    "ranks": Record(Ranks, "knots targets"),
+    "scaling": Record(Scaling, "name centres spreads notes"),
+    "sparse scaling": Record(SparseScaling, "log spreads unit_rows"),
+    "filling": Record(Filling, "donors is_pooled"),
+    "components": Record(Projection, "centre loadings note"),
     "space": Record(Space, "X metric source axes owners filled"),
     "spec": Record(
-        Spec, "algorithms criteria k_min k_max min_size references resamples seed max_rows options"
+        Spec,
+        "algorithms criteria k_min k_max k segments min_size references resamples seed max_rows "
+        "options",
     ),
     "algorithm": Record(Algorithm, "name label summary gives identity", _algorithm),
     "sample": Record(Sample, "rows nearest topped_up"),
@@ -146,8 +166,15 @@ SCHEMA = {
     "verdict": Record(
         Verdict,
         "strategy answer structure headline confidence row_confidence partitions alternatives "
-        "at_least notes k_seen tested uninformative projection far",
+        "at_least notes k_seen tested uninformative projection far segment_kind unasked",
     ),
+    "centres": Record(Centres, "means handicaps"),
+    "model": Record(
+        Classifier, "intake prototypes centres projection projected margins counts names noun"
+    ),
+    "intake": Record(Intake, "recipe columns positions width decimal spellings placeholders"),
+    "prototypes": Record(Prototypes, "points fences"),
+    "margin": Record(Margin, "name axis edges counts typical low high"),
 }
 
 
@@ -158,6 +185,8 @@ def describe(value: object) -> tuple[str, object]:
             content = {key: getattr(value, name) for key, name in record.fields.items()}
             if isinstance(value, Dataset) and value.table is value.source.table:
                 content["table"] = None  # stored once
+            if isinstance(value, Recipe):
+                content["steps"] = value.lasting.steps
             return tag, content
     if dataclasses.is_dataclass(value) and type(value).__module__.startswith("kdash."):
         raise TypeError(f"{type(value).__name__} is not among the records of the saved format.")

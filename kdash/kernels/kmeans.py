@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.metrics import pairwise_distances_argmin
 
+from kdash.core.records import FEWEST_AVERAGED
 from kdash.kernels.descent import Points, assign, descend, recentre, search
 from kdash.kernels.lanes import LANES
 from kdash.kernels.sums import means_and_scatter
@@ -176,3 +178,17 @@ def lloyd(X: np.ndarray, centres: np.ndarray, max_steps: int = 300) -> Means:
             break
         before[:] = labels
     return _means(X, labels[:n].astype(np.int32), k)
+
+
+def local_means(X: np.ndarray, most: int) -> np.ndarray:
+    """Up to `most` means of neighbouring rows, which stand in for the rows and reveal none.
+
+    Each is of at least FEWEST_AVERAGED rows, or of all if there are fewer (microaggregation).
+    """
+    count = min(most, len(X) // FEWEST_AVERAGED)
+    cells = kmeans_at(X, max(count, 1), seed=0, starts=1)
+    # The largest holds at least the mean number of rows, so one is always left.
+    kept = cells.centres[np.bincount(cells.labels) >= min(FEWEST_AVERAGED, len(X))]
+    labels = pairwise_distances_argmin(X, kept)
+    used, labels = np.unique(labels, return_inverse=True)
+    return _means(X, labels.astype(np.int32), len(used)).centres

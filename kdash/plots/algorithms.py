@@ -40,8 +40,9 @@ def confusion(
     result: ResultLike, k: int | None = None, algorithm: str | None = None, classes: Hashable = None
 ) -> hv.Overlay:
     """Rows by known class and cluster. `classes` may name an annotation instead."""
-    name, grid, indices = contest.against_classes(Partition.of(result, k, algorithm), classes)
-    return draw_grid(grid, f"{name}: error rate {indices['error_rate']:.1%}", {})
+    shown = Partition.of(result, k, algorithm)
+    name, grid, indices = contest.against_classes(shown, classes)
+    return draw_grid(grid, f"{name}: error rate {indices['error_rate']:.1%}", shown.titles)
 
 
 def side_by_side(first: ResultLike, second: ResultLike) -> hv.Layout:
@@ -52,12 +53,15 @@ def side_by_side(first: ResultLike, second: ResultLike) -> hv.Layout:
             picture(side.analysis, side.labels),
             side.labels,
             f"{side.analysis.verdict.headline} · {contest.facts(side)['Scaling']}",
+            names=side.names,
         )
         for side in sides
     ]
     shared = contest.overlap(*sides)
     title = f"Adjusted Rand {shared.adjusted_rand:.2f}"
-    return beside(pictures[0] + pictures[1], draw_grid(shared.grid, title, {}, "First")).cols(2)
+    return beside(
+        pictures[0] + pictures[1], draw_grid(shared.grid, title, sides[1].titles, "First")
+    ).cols(2)
 
 
 def draw_race(race: Race, title: str, height: int = 320) -> hv.Overlay:

@@ -1,10 +1,11 @@
 """The clusters themselves: the scatter, silhouettes, the tree, and consensus."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 
 import holoviews as hv
 import numpy as np
 
+from kdash.core.text import escape, shorten
 from kdash.diagnostics.clusters import (
     at_k,
     dendrogram_of,
@@ -18,7 +19,17 @@ from kdash.engine.analysis import ResultLike, analysis_of
 from kdash.engine.partition import Partition, at_least_two
 from kdash.evidence.consensus import CDF_GRID
 from kdash.plots import theme
-from kdash.plots.parts import GUIDE, Chart, axis_text, beside, colours_of, noting, style, with_note
+from kdash.plots.parts import (
+    GUIDE,
+    Chart,
+    Names,
+    axis_text,
+    beside,
+    colours_of,
+    noting,
+    style,
+    with_note,
+)
 from kdash.plots.shapes import blades, tree_of
 
 _MAX_LEGEND = 12
@@ -39,7 +50,7 @@ def scatter(
     shown = Partition.of(result, k, algorithm)
     found = picture(shown.analysis, shown.labels, projection, columns)
     return noting(
-        draw_picture(found, shown.labels),
+        draw_picture(found, shown.labels, names=shown.names),
         differing(shown.labels, shown.analysis.verdict.answer.labels),
     )
 
@@ -49,7 +60,7 @@ def silhouette(
 ) -> hv.Overlay:
     """Every row's width, cluster by cluster, and their mean."""
     widths = widths_at(result, k, algorithm)
-    found = blades(widths)
+    found, names = blades(widths), Partition.several(result, k, algorithm).names
     outlines = [
         {"width": xs, "row": ys, "colour": theme.cluster_colour(cluster)}
         for cluster, (xs, ys) in enumerate(zip(found.xs, found.ys, strict=True))
@@ -59,7 +70,7 @@ def silhouette(
         f"Silhouettes at k = {len(outlines)}: mean {found.mean:.2f}",
         xlabel="Silhouette width",
         ylabel="Cluster",
-        yticks=[(middle, str(cluster)) for cluster, middle in enumerate(found.middles)],
+        yticks=[(middle, _called(c, names)) for c, middle in enumerate(found.middles)],
         invert_yaxis=True,
     )
     chart = (shapes * hv.VLine(found.mean).opts(**GUIDE, line_dash="dashed")).opts(**look)
@@ -109,7 +120,11 @@ def consensus(result: ResultLike, k: int | None = None, algorithm: str | None = 
 
 
 def draw_picture(
-    found: Points | Histogram, labels: np.ndarray, title: str | None = None, *above: Chart
+    found: Points | Histogram,
+    labels: np.ndarray,
+    title: str | None = None,
+    *above: Chart,
+    names: Mapping[int, str] = {},
 ) -> hv.Overlay:
     """The rows by cluster, with further layers above them."""
     title = with_note("Clusters", found.note) if title is None else title
@@ -137,5 +152,11 @@ def draw_picture(
             ylabel=axis_text(found.axes[1]),
             legend_position="right",
             show_legend=len(layers) <= _MAX_LEGEND,
+            # HoloViews keeps the labels of elements for ever, so names go to the legend only.
+            legend_labels={str(cluster): _called(cluster, names) for cluster in names},
         )
     return hv.Overlay([*layers, *above]).opts(**look)
+
+
+def _called(cluster: int, names: Names) -> str:
+    return escape(shorten(names.get(cluster, cluster), 22), html=False)

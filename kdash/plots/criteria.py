@@ -14,6 +14,7 @@ from kdash.core.text import cluster_name, escape, shorten
 from kdash.diagnostics.criteria import MARGIN, Pair, Trace, growing_scores, trace
 from kdash.diagnostics.evidence import differing
 from kdash.engine.analysis import Analysis, ResultLike, analysis_of
+from kdash.engine.partition import Partition
 from kdash.plots import theme
 from kdash.plots.parts import CORNERS, GUIDE, Names, beside, colours_of, hover, noting, over_k
 
@@ -185,7 +186,10 @@ def _look(picks: PickMap) -> dict[str, object]:
 
 def flow(result: ResultLike, k: int | None = None, algorithm: str | None = None) -> hv.Overlay:
     """How clusters split as k grows. A long range is shown around `k`."""
-    return draw_flow(diagnostics.flow(result, k, algorithm), 0, {})
+    moves = diagnostics.flow(result, k, algorithm)
+    if (k := k or analysis_of(result).verdict.answer.k) not in {*moves["k"], *moves["next_k"]}:
+        return draw_flow(moves, 0, {})
+    return draw_flow(moves, k, Partition.of(result, k, algorithm).titles)
 
 
 def draw_flow(moves: pd.DataFrame, k: int, names: Names) -> hv.Overlay:

@@ -3,12 +3,14 @@
 import holoviews as hv
 import numpy as np
 
+from kdash.core.text import shorten
 from kdash.diagnostics.criteria import trace
 from kdash.diagnostics.evidence import MAX_PAIRS, Agreement, Evidence, agreement_of, evidence_of
 from kdash.engine.analysis import Analysis, ResultLike, analysis_of
+from kdash.engine.partition import Partition
 from kdash.plots import theme
 from kdash.plots.criteria import draw_curve
-from kdash.plots.parts import CORNERS, GUIDE, Chart, beside, hover, lines_down, style, ticks
+from kdash.plots.parts import CORNERS, GUIDE, Chart, Names, beside, hover, lines_down, style, ticks
 from kdash.verdict.records import LATENT
 
 _TALLEST = 0.66  # of the room between two pairs; the rest is for the words
@@ -22,11 +24,13 @@ def separation(result: ResultLike) -> Chart:
     clusters; for latent classes, the BIC. If the answer is no clusters, it shows the nearest split.
     """
     analysis = analysis_of(result)
-    pairs, test = draw_pairs(evidence_of(analysis)), draw_test(analysis, agreement_of(analysis))
+    found = evidence_of(analysis)
+    pairs = draw_pairs(found, Partition(analysis, found.answer.labels).names)
+    test = draw_test(analysis, agreement_of(analysis))
     return pairs if test is None else beside(pairs, test)
 
 
-def draw_pairs(found: Evidence) -> hv.Overlay:
+def draw_pairs(found: Evidence, given: Names) -> hv.Overlay:
     edges, shown, bars, words = found.edges, found.pairs[:MAX_PAIRS], [], []
     for line, pair in enumerate(shown):
         counts, base = found.counts(pair), len(shown) - 1 - line
@@ -52,10 +56,10 @@ def draw_pairs(found: Evidence) -> hv.Overlay:
             xoffset=(edges[-1] - edges[0]) / 70,
         ),
     ]
-    names = [f"{pair.clusters[0]} and {pair.clusters[1]}" for pair in reversed(shown)]
+    names = [" and ".join(shorten(given.get(c, c), 14) for c in p.clusters) for p in shown[::-1]]
     title = "The split that came nearest" if found.turned_down else "Between neighbouring clusters"
     look = {
-        "yticks": [(line + _TALLEST / 2, name) for line, name in ticks(names)],
+        "yticks": [(line + _TALLEST / 2, name) for line, name in ticks(names, 33)],
         "ylim": (-0.05, len(shown)),
         "xlim": (edges[0], edges[-1]),
         "ylabel": "Clusters",

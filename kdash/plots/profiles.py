@@ -17,8 +17,8 @@ from kdash.plots.parts import Names
 
 def profile(result: ResultLike, k: int | None = None, algorithm: str | None = None) -> hv.Overlay:
     """Each cluster's mean in the most telling columns, in standard deviations from that of all."""
-    grid = contrasts(Partition.of(result, k, algorithm)).grid()
-    return parts.draw_grid(grid, "What sets each cluster apart", {})
+    shown = Partition.of(result, k, algorithm)
+    return parts.draw_grid(contrasts(shown).grid(), "What sets each cluster apart", shown.titles)
 
 
 def distribution(
@@ -27,7 +27,9 @@ def distribution(
     """A clustered column or an annotation by cluster; by default the most telling column."""
     shown = Partition.of(result, k, algorithm)
     values = column_of(shown, column)
-    return draw_spread(spread(values, shown.labels), values.name, shorten(values.name, 48), {})
+    return draw_spread(
+        spread(values, shown.labels), values.name, shorten(values.name, 48), shown.titles
+    )
 
 
 def draw_spread(

@@ -18,7 +18,9 @@ from kdash.plots.parts import CORNERS, GUIDE, Names, colours_of, hover, lines_do
 
 def jaccard(result: ResultLike, k: int | None = None, algorithm: str | None = None) -> hv.Overlay:
     """How well each cluster is found again in bootstrap samples."""
-    return draw_jaccard(diagnostics.jaccard(result, k, algorithm), {})
+    return draw_jaccard(
+        diagnostics.jaccard(result, k, algorithm), Partition.several(result, k, algorithm).titles
+    )
 
 
 def consensus_against_null(result: ResultLike, algorithm: str | None = None) -> hv.Overlay:
@@ -40,7 +42,7 @@ def restless_rows(
     found = picture(shown.analysis, shown.labels)
     xy = np.c_[found.values, 0 * found.values] if isinstance(found, Histogram) else found.xy
     rings = hv.Points(xy[rows]).opts(size=13, fill_alpha=0, color=theme.PICK, line_width=1.5)
-    return draw_picture(found, shown.labels, "Rows that change sides", rings)
+    return draw_picture(found, shown.labels, "Rows that change sides", rings, names=shown.names)
 
 
 def draw_jaccard(table: pd.DataFrame, names: Names) -> hv.Overlay:

@@ -19,8 +19,8 @@ from kdash.ui.state import State
 from kdash.ui.view import View
 
 SIDEBAR = (
-    *("columns", "scale", "algorithms", "criteria"),
-    *("k_min", "k_max", "references", "resamples", "seed"),
+    *("segments", "columns", "scale", "algorithms", "criteria"),
+    *("k_min", "k_max", "min_size", "references", "resamples", "seed"),
 )
 PREPARATION = ("sheet", "header", "decimal", "encoding", *PreparationOptions.__annotations__)
 _ENCODINGS = {
@@ -43,6 +43,7 @@ _ENCODINGS = {
     "cp874": "Thai",
     "cp1254": "Turkish",
 }
+_GOALS = {False: "Find the clusters, if any", True: "Make usable segments"}
 _AUTO = "auto"
 _MAX_CHIPS = 30  # more clustered columns than this are managed on the Data tab
 # A user's text is in quotes. Names such as "seed" are also words, so they count only where marked.
@@ -67,7 +68,7 @@ def method_options() -> list[Option]:
     methods: list[Criterion | Algorithm] = [*CRITERIA.values(), *ALGORITHMS.values()]
     for method in methods:
         for option in method.options:
-            if option.choices or option.bounds:
+            if (option.choices or option.bounds) and option.name not in SIDEBAR:
                 found.setdefault(
                     option.name, replace(option, help=f"{method.label}: {option.help}")
                 )
@@ -104,7 +105,7 @@ def control(
 class Controls(View):
     """With `explained`, each has a whole cell of the grid, and its help below it."""
 
-    follows = ("request",)
+    follows = ("request", "result")
 
     def __init__(self, state: State, options: Iterable[Option], explained: bool = False) -> None:
         super().__init__(state)
@@ -118,8 +119,11 @@ class Controls(View):
         request, dataset, name = self.state.request, _dataset(self.state), option.name
         if name == "columns":
             return self._columns(option, {} if dataset is None else dataset.roles)
+        if name == "segments":
+            return menu("Goal", _GOALS, request.options.get(name, False), self.state.segment)
         if option.entry == "names":
-            return self._methods(option)
+            unused = name == "algorithms" and request.options.get("segments")
+            return None if unused else self._methods(option)
         if name == "sheet":
             return sheet_menu(self.state)
         if name in ("header", "decimal") and not isinstance(request.data, Upload | str | PathLike):
@@ -164,6 +168,8 @@ class Controls(View):
 
 def _dataset(state: State) -> Dataset | None:
     """While another table is being read, the one on screen stands in for it."""
+    if state.result is not None and not state.jobs.running("analysis"):
+        return state.result.dataset  # segments may use more columns than the request's
     return state.request.dataset or (state.analysis.dataset if state.analysis else None)
 
 

@@ -45,6 +45,7 @@ _CARDS = {
     "covariance_forms": "FormsView",
     "ellipses": "EllipsesView",
     "profile": "ContrastView",
+    "describe": "PortraitsView",
     "distribution": "DistributionView",
 }
 _VIEWS: dict[str, Callable[[State], View]] = {

@@ -31,6 +31,7 @@ h2 { display: inline; margin-right: 10px; font-size: 24px; line-height: 32px; }
 .unread { visibility: hidden; }
 """
 _FOCUS_CSS = ".fields { flex-wrap: nowrap; align-items: start; gap: 18px; } .menu { width: 160px; }"
+_SEGMENTS = "Three to six stable segments of a usable size, whether or not gaps exist"
 _SPELLED_OUT = 6  # more clusters than this go by their bare numbers
 _PROGRESS_CSS = """
 .fields { flex-wrap: nowrap; justify-content: end; height: 30px; }
@@ -70,9 +71,17 @@ class VerdictView(View):
         return self.form.show(
             markup(f"<div role='status'>{words}<div class=reasons>{reasons}</div></div>", "whole"),
             *(
-                button(_label(a, best), partial(self.state.choose, a), "chip", value=a is shown)
+                button(
+                    _label(a, best, result.spec.segments),
+                    partial(self.state.choose, a),
+                    "chip",
+                    value=a is shown,
+                )
                 for a in answers
             ),
+            button("Make segments", partial(self.state.segment, True), "chip", hint=_SEGMENTS)
+            if verdict.found_none or (verdict.confidence == "low" and not result.spec.segments)
+            else None,
             button(f"{counted(len(notes), 'note')} on this analysis", self._fold)
             if notes
             else None,
@@ -91,10 +100,12 @@ class VerdictView(View):
         self.redraw(set())
 
 
-def _label(answer: Answer, best: Answer) -> str:
+def _label(answer: Answer, best: Answer, segments: bool) -> str:
+    if segments:
+        return f"{'Answer:' if answer is best else 'Or'} {answer.k} segments"
     noun = "groups" if answer.kind == "overlapping" else "clusters"
     count = "no clusters" if answer.k == 1 else f"{answer.k} {noun}"
-    if answer.kind == "convenience":
+    if answer.kind == "convenience" and answer is not best:
         return f"If you must split: {answer.k}"
     if answer is best:
         return f"Answer: {count}"

@@ -34,7 +34,9 @@ class Request:
     def of(cls, result: Result) -> "Request":
         """The request that gives this result."""
         dataset = result.dataset
-        return cls(dataset.source, result.options, source=dataset.source, dataset=dataset)
+        # Segments may rest on another scaling than their options give.
+        prepared = None if result.kind else dataset
+        return cls(dataset.source, result.options, source=dataset.source, dataset=prepared)
 
     def changed(self, changes: Mapping[str, object]) -> "Request":
         """The same data under other options. None restores an option's default."""

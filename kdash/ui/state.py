@@ -126,6 +126,12 @@ class State(param.Parameterized):
         kept = self._chosen_k if options.keys().isdisjoint(DATA_OPTIONS) else None
         self.submit(self.request.changed(options), kept)
 
+    def segment(self, wanted: bool) -> None:
+        """Make usable segments of the same data, or go back to finding its clusters."""
+        self.algorithm = None
+        dropped = {"algorithms": None, "k": None} if wanted else {}
+        self.submit(self.request.changed({"segments": wanted or None, **dropped}))
+
     def load(self, data: Data | None = None, example: str | None = None) -> None:
         """Analyse other data, dropping the options that described the previous table."""
         kept = self.request.general_options

@@ -108,7 +108,7 @@ def decide(
         strategy,
         answer,
         structure,
-        wording.headline(structure, answer.k, at_least),
+        (answer.k == 1 and proposal.headline) or wording.headline(structure, answer.k, at_least),
         _confidence(proposal, answer, at_least, scores),
         _row_confidence(study, strategy, proposal, answer),
         partitions,

@@ -10,8 +10,11 @@ from kdash.core.labels import Partitions
 Confidence = Literal["high", "medium", "low"]
 Kind = Literal["distinct", "overlapping", "nested", "coarser", "finer", "picked", "convenience"]
 Structure = Literal["distinct", "overlapping", "none", "undecided"]
-Strategy = Literal["weighing", "valley_merge", "latent_class", "valley_test", "criteria"]
-VALLEYS, ENSEMBLE, LATENT = "valley_merge", "ensemble", "latent_class"
+Strategy = Literal[
+    "weighing", "valley_merge", "latent_class", "valley_test", "criteria", "segments"
+]
+SegmentKind = Literal["natural", "reproducible", "constructed"]
+VALLEYS, ENSEMBLE, LATENT, SEGMENTS = "valley_merge", "ensemble", "latent_class", "segmentation"
 SCREENING = ("weighing", "valley_merge")  # the strategies under which far rows are outliers
 
 
@@ -39,6 +42,7 @@ class Proposal:
     far: np.ndarray | None = None
     # By k, each row's confidence, where a model gives one.
     certainty: dict[int, np.ndarray] = field(default_factory=dict)
+    headline: str = ""  # in place of that of its structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,11 +64,18 @@ class Verdict:
     # If the clusters show best in other coordinates: the matrix that takes prepared rows there.
     projection: np.ndarray | None = None
     far: np.ndarray | None = None  # rows far from all others; None if none were looked for
+    segment_kind: SegmentKind | None = None  # in the terms of Dolnicar and Leisch (2010)
+    unasked: "Verdict | None" = None  # kdash's own, if the user asked for another k
 
     @property
     def screens_rows(self) -> bool:
         """Whether far rows are outliers. A named algorithm's partition is reported as it is."""
         return self.strategy in SCREENING
+
+    @property
+    def found_none(self) -> bool:
+        """Whether the answer is "no clusters", and not one cluster that was asked for."""
+        return self.answer.k == 1 and self.unasked is None
 
     def answer_at(self, k: int) -> Answer | None:
         return next((each for each in (self.answer, *self.alternatives) if each.k == k), None)

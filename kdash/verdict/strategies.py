@@ -88,10 +88,19 @@ def by_valley_test(study: Study, fits: dict[str, Fit], scores: Sequence[Score]) 
             Answer(v.k, labels, name, wording.RIVALS["faint"], "finer")
             for name, labels, v in passed
         ]
-        return replace(none, answers=none.answers + faint[:1], X=X)
+        return _of_ready_labels(study, replace(none, answers=none.answers + faint[:1], X=X))
     answers = [Answer(v.k, labels, name, wording.apart(v)) for name, labels, v in sound]
     confidence: Confidence = "medium" if sound[0][2].weakest > C.first_valley_z else "low"
     return Proposal(answers, "distinct", confidence, X, fits[answers[0].algorithm].labels)
+
+
+def _of_ready_labels(study: Study, none: Proposal) -> Proposal:
+    """That a user's clusters are not all apart says nothing of any one of them."""
+    if any(each.refits or not each.identity for each in study.spec.algorithms or ()):
+        return none
+    whole, *others = none.answers
+    answers = [replace(whole, reason=sentences(whole.reason, wording.VALIDATE)), *others]
+    return replace(none, answers=answers, headline=wording.NOT_ALL_APART)
 
 
 def _outdone(score: Score, scores: list[Score]) -> bool:

@@ -24,6 +24,8 @@ RIVALS: dict[Rival, str] = {
 }
 _EITHER_SIDE = "rows near a boundary could belong to either side."
 NO_VALLEYS = "In no partition from the chosen algorithms do rows thin out between all clusters."
+NOT_ALL_APART = "Gaps do not separate all of the given clusters"
+VALIDATE = "kdash.validate, or the command `kdash validate`, says which of the given clusters hold."
 GUIDED = "Of the defensible answers, this agrees best with your annotation."
 MOST_AGREED = "The split on which methods agree most. It is a convenience, not a finding."
 MEANWHILE = "The labels are those of the most stable split: a convenience, not a finding."
@@ -57,6 +59,14 @@ def headline(structure: Structure, k: int, at_least: bool) -> str:
     if at_least:
         return f"At least {k} clusters"
     return f"{k} clusters" if structure == "distinct" else f"Probably {k} overlapping groups"
+
+
+def as_asked(structure: Structure, k: int) -> str:
+    if k == 1:
+        return "One cluster, as asked"
+    if structure == "none":
+        return headline(structure, k, False)
+    return f"{k} {'clusters' if structure == 'distinct' else 'groups that touch'}, as asked"
 
 
 def of_finding(found: Finding) -> str:

@@ -16,7 +16,9 @@ from tests.support import blobs
 pytestmark = pytest.mark.filterwarnings("error")
 
 X, GROUPS = blobs([(30, 0, 0), (0, 30, 0), (0, 0, 30)], size=[25, 20, 15])
-FREE = [name for name, algorithm in ALGORITHMS.items() if algorithm.bind is None]
+FREE = [
+    name for name, algorithm in ALGORITHMS.items() if not any(o.of_table for o in algorithm.options)
+]
 SPACES = {
     "euclidean": Space(X),
     "manhattan": Space(X, "manhattan", X),

@@ -15,7 +15,7 @@ X, GROUPS = b3()
 TABLE = pd.DataFrame({f"{MARK} x": X[:, 0], f"{MARK} y": X[:, 1]})
 TABLE[f"{MARK} kind"] = [f"{MARK} {group}" for group in GROUPS]
 LABELS = pd.DataFrame({f"{MARK} old": [f"{MARK} was {group}" for group in GROUPS]})
-DOWNLOADS = ("CSV", "Excel", "report", "Save result")
+DOWNLOADS = ("CSV", "Excel", "report", "Save result", "Save model")
 
 
 def census(url, what):

@@ -38,6 +38,7 @@ def test_from_an_upload_to_a_report(served, visit, tmp_path):
     labels = {"name": "old.csv", "mimeType": "text/csv"}
     labels["buffer"] = TABLE[["kind"]].set_axis([f"{MARKUP}!"], axis=1).to_csv(index=False).encode()
     page.get_by_role("main").locator("input[type=file]").set_input_files(labels)
+    expect(visitor.card("Do your clusters hold?")).to_contain_text("3 of 3 clusters hold")
     standings.get_by_role("button", name=f"Pin {MARKUP}").click()
     expect(page.get_by_text("Adjusted Rand 1.00")).to_be_visible()
     standings.get_by_role("button", name="Show Ward").click()
@@ -67,13 +68,29 @@ def test_from_an_upload_to_a_report(served, visit, tmp_path):
     assert saved["confidence"].between(0.5, 1).all()
     expect(visitor.card("Python code for these labels")).to_contain_text("partition(2, 'ward')")
 
+    new = {"name": "june.csv", "mimeType": "text/csv"}
+    new["buffer"] = TABLE.iloc[::2, ::-1].to_csv(index=False).encode()
+    card = visitor.card("Label new rows")
+    card.locator("input[type=file]").last.set_input_files(new)
+    assigned = pd.read_csv(
+        io.BytesIO(visitor.download(card.get_by_role("button", name="Download")))
+    )
+    assert assigned["cluster"].tolist() == saved["cluster"][::2].tolist()
+
     report = tmp_path / "report.html"
     report.write_bytes(visitor.download(files.get_by_role("button", name="report")))
     reader = visit(report.as_uri()).page
-    expect(reader.get_by_text("k = 2 by Ward")).to_be_visible()
+    expect(reader.get_by_text("This report shows k = 2 by Ward")).to_be_visible()
     unbroken = MARKUP.replace("$$", "$\u2060$")  # a word joiner keeps Bokeh from seeing a formula
-    expect(reader.get_by_role("cell", name=unbroken, exact=True)).to_have_count(1)
+    for role in ("heading", "columnheader"):
+        expect(reader.get_by_role(role, name=unbroken, exact=True)).to_have_count(1)
     expect(reader.locator("figure:has(canvas)")).to_have_count(7)
+    blades = """k => Bokeh.documents.flatMap((each) => [...each.all_models])
+        .some(({data}) => data?.xs?.length === k && data.colour)"""
+    for k in (2, 3, 4):
+        expect(reader.locator("article:visible")).to_have_count(k)
+        reader.wait_for_function(blades, arg=k)
+        reader.get_by_role("slider").press("ArrowRight")
 
 
 def test_the_evidence_answers_clicks(served, visit):

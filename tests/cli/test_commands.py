@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import fields
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -14,6 +15,7 @@ from kdash.core.algorithm import ALGORITHMS
 from kdash.core.registry import CRITERIA
 from kdash.core.study import Spec
 from kdash.data import DataOptions
+from kdash.data.examples import EXAMPLES
 from tests.support import b3
 
 QUICK = ["--algorithms", "kmeans", "--criteria", "silhouette"]
@@ -149,3 +151,51 @@ def test_ctrl_c_stops_without_a_traceback(tmp_path):
         pd.DataFrame(X).to_csv(pipe)  # returns once kdash has started and opened it
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=20)[1] == "Stopped.\n" and process.returncode == 130
+
+
+def test_from_a_table_to_named_segments_and_next_months_labels(kdash):
+    customers = EXAMPLES["customers"].table()
+    customers[:400].to_csv("old.csv", index=False)
+    outputs = "--labels", "o.csv", "--save", "m.kdash", "--names", "Big,Small,Online"
+    said = kdash(
+        "segment", "old.csv", "--k", "3", "--resamples", "4", "--references", "2", *outputs
+    )
+    written = pd.read_csv("o.csv")
+    assert list(written)[-4:] == ["cluster", "cluster_name", "confidence", "extreme"]
+    assert f"Online  {(written['cluster'] == 2).sum()} rows" in said and said.count("Rule") == 3
+
+    assert "No drift" in kdash("assign", "m.kdash", "old.csv", "--labels", "again.csv")
+    assert pd.read_csv("again.csv").equals(written.drop(columns="extreme"))
+    customers[400:].assign(spend=100 * customers["spend"]).to_csv("cents.csv", index=False)
+    assert (
+        "another unit" in json.loads(kdash("assign", "m.kdash", "cents.csv", "--json"))["drift"][0]
+    )
+    customers.drop(columns="age").to_csv("short.csv", index=False)
+    assert kdash("assign", "m.kdash", "short.csv", status=2) == "kdash: The new rows lack 'age'.\n"
+    assert "is an input" in kdash("assign", "m.kdash", "old.csv", "--labels", "m.kdash", status=2)
+    assert "such as 4 or 3-6" in kdash("segment", "old.csv", "--k", "some", status=2)
+
+
+def test_choose_says_who_is_in_a_cluster_before_what_criteria_pick(kdash):
+    said = kdash("choose", "b3.csv", *QUICK)
+    assert said.index("Who") < said.index("Rule") < said.index("What single methods pick")
+    answer = json.loads(kdash("choose", "b3.csv", *QUICK, "--k", "2", "--json"))
+    assert [each["rows"] for each in answer["clusters"]] == answer["sizes"] == [100, 50]
+
+
+def test_a_column_of_zeros_is_not_written_quietly(table, capsys):
+    EXAMPLES["noise"].table().to_csv("noise.csv", index=False)
+    assert run(["choose", "noise.csv", "--labels", "o.csv", "--json"]) == 0
+    printed = capsys.readouterr()
+    assert "all 0" in printed.err and "kdash segment" in json.loads(printed.out)["notes"][-1]
+
+
+def test_validate_finds_the_labels_by_their_id(kdash, table):
+    mine = table[["id"]].assign(mine=np.array(["a", "b", "b"])[GROUPS])
+    mine[::-1].to_csv("mine.csv", index=False)
+    (found,) = json.loads(kdash("validate", "b3.csv", "--solutions", "mine.csv", "--json"))[
+        "solutions"
+    ]
+    assert (found["name"], found["holds"], found["split"]) == ("mine", ["a"], ["b"])
+    assert "kind: 3 of 3 clusters hold" in kdash("validate", "b3.csv", "--column", "kind")
+    assert "Give the labels" in kdash("validate", "b3.csv", status=2)

@@ -228,8 +228,7 @@ def test_contrasts_are_standardised_means_of_the_cells_that_exist():
     f = f_oneway(*(X[labels == c, 0] for c in range(3))).statistic
     assert found.explained[lines["x"]] == pytest.approx(2 * f / (2 * f + 146))
     assert np.all(np.diff(found.explained) < 1e-9)
-    assert found.traits(1) == "kind = b, high x, low y"
-    assert "kind = a" not in lines and "kind = a" in found.traits(0)
+    assert "kind = a" not in lines
 
 
 def test_worded_ratings_have_the_contrasts_of_their_codes():

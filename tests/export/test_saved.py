@@ -52,7 +52,6 @@ def test_the_schema_stores_every_field_but_those_named_here():
     }
     assert {tag: names for tag, names in left_out.items() if names} == {
         "result": {"space", "tasks"},
-        "recipe": {"encoding", "steps", "drop_incomplete", "reduction", "axes_are"},
     }
 
 
@@ -63,3 +62,17 @@ def test_a_file_names_no_class():
     assert not any(
         f'["{each.kind.__name__}", ["dict"'.encode() in layout for each in SCHEMA.values()
     )
+
+
+@pytest.mark.parametrize("name", [n for n in NAMES if n[0] in "15" and "precomputed" not in n])
+def test_a_file_of_any_age_labels_its_own_rows_as_it_did(name):
+    result = kdash.load(SAVED / f"{name}.kdash")
+    sparse, clustered = result.dataset.source.sparse, result.labels.to_numpy() >= 0
+    found = result.predict(result.dataset.table if sparse is None else sparse)["cluster"]
+    assert found[clustered].tolist() == result.labels[clustered].tolist()
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*-segments*.kdash")), ids=lambda p: p.stem)
+def test_saved_segments_and_models_label_new_rows_as_they_did(path):
+    expected = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
+    assert WRITER["predicted"](kdash.load(path)) == expected

@@ -18,7 +18,7 @@ from kdash.export.code import python_code
 from kdash.export.paragraph import methods_paragraph
 from kdash.export.report import report_html
 from kdash.result import Result
-from tests.support import b3
+from tests.support import b3, blobs
 
 X, GROUPS = b3()
 MARKUP = "</script><img src=x onerror=alert(1)>'\"\nraise SystemExit"
@@ -106,8 +106,28 @@ def test_the_report_holds_rows_only_if_asked():
 def test_a_report_can_be_written_on_any_result(data, tmp_path):
     kdash.analyze(data, resamples=5).report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    items = json.loads(re.search(r"<script>(\[.*\])\.forEach\(item", page)[1])
+    items = json.loads(re.search(r"id='figures'>(.*?)</script>", page)[1])
     assert page.count("<figure>") == 7 == len(items) + page.count("<figcaption>There is no")
+
+
+def test_the_report_leads_with_named_cards_and_tells_nothing_of_a_handful_of_rows():
+    table = TABLE.assign(customer_id=[f"secret{i % 10}" for i in range(150)], kind="common")
+    table.loc[:2, "kind"], table.loc[149, "y"] = "secret", 987.6
+    page = report_html(Partition.of(kdash.analyze(table, resamples=5).rename({1: MARKUP})))
+    first, rest = page.partition("<script")[0].split("</section>", 1)
+    shown = re.search(r"<div data-k='3'>(.*?)<div data-k='4' hidden>", first, re.S)[1]
+    assert re.findall("<h3>(.{9})", shown) == ["Cluster 0", "&#60;/scr", "Cluster 2", "No cluste"]
+    assert "How far to trust it" in first and shown.count("class='chart'") == 3
+    assert "secret" not in page and not re.search(
+        r"\b98[78]\b", re.sub("<style.*</style>", "", first + rest, flags=re.S)
+    )
+
+
+def test_a_wide_table_is_cut_to_fit_the_page():
+    X, _ = blobs(np.random.default_rng(0).normal(0, 3, (9, 70)), 6)
+    result = kdash.analyze(X, k_min=8, k_max=9, references=2, resamples=3)
+    page = report_html(Partition.of(result), rows=True).partition("<script")[0]
+    assert max(head.count("<th>") for head in re.findall("<thead>(.*?)</thead>", page)) <= 10
 
 
 def test_nor_do_its_notes_and_code_quote_a_cell(tmp_path):

@@ -19,10 +19,12 @@ ONE_CLUSTER = {
     "Do the algorithms agree?",
     "Does each cluster come back?",
     "What sets each cluster apart",
+    "Who is in each",
 }
 NO_COLUMNS = {"What sets each cluster apart", "Distributions"}
 # These are empty for ordinary reasons: nothing pinned, no annotation, no row in doubt.
 OPTIONAL = {"Side by side", "Annotations", "Against known classes", "Rows that keep changing sides"}
+OPTIONAL |= {"Do your clusters hold?", "Label new rows"}  # they wait for an upload
 
 
 def mixed():
@@ -46,6 +48,7 @@ CASES = {
     "distances": (cdist(X, X, "cityblock")[::2, ::2], {"metric": "precomputed"}, 3, NO_COLUMNS),
     "sparse": (blocks(), {}, 3, set()),
     "sampled": (blobs([(0, 0), (9, 9)], 2000)[0], {"max_rows": 100}, 2, set()),
+    "segments": (np.exp(X / 4) * rng.lognormal(size=X.shape), {"segments": True}, 3, set()),
     "equal rows": (np.ones((6, 2)), {}, 1, None),
     "three rows": (X[::50], {}, 2, None),
 }

@@ -1,5 +1,6 @@
 """What a user does in the tabs, without a browser."""
 
+import base64
 import io
 from types import SimpleNamespace
 
@@ -9,16 +10,18 @@ import pandas as pd
 import pytest
 from bokeh.models import Scatter
 
+import kdash
 from kdash import plots
 from kdash.algorithms.valley.membership import confidence_in
+from kdash.assignment.classifier import classifier_of
 from kdash.data import Upload
 from kdash.engine.cache import SHARED
-from kdash.export.archive import from_bytes
+from kdash.export.archive import from_bytes, to_bytes
 from kdash.plots.theme import cluster_colour
 from kdash.result import Result
 from kdash.ui.dashboard import TABS
 from kdash.ui.explorer import _VIEWS
-from kdash.ui.header import FocusView
+from kdash.ui.header import FocusView, VerdictView
 from kdash.ui.panels.overview import FIGURES
 from kdash.ui.state import State
 from tests.panels.opening import cards, field, opened, settled, texts
@@ -229,9 +232,9 @@ def test_nothing_can_be_downloaded_while_the_screen_is_catching_up():
         return [each.disabled for offer in offers for each in offer.fields if each.kind == "button"]
 
     state.algorithm = "pam"
-    assert disabled() == [True] * 4
+    assert disabled() == [True] * 5
     state.jobs.wait()
-    assert disabled() == [False] * 4
+    assert disabled() == [False] * 5
 
 
 def test_no_tab_puts_an_upload_in_the_shared_cache(monkeypatch):
@@ -267,3 +270,35 @@ def test_each_card_stands_alone_and_is_a_holoviews_object(name):
     further = {"curve": ["dunn"], "side_by_side": [state.result]}.get(name, [])
     figure = hv.render(getattr(plots, name)(state.result, *further), backend="bokeh")
     assert any(getattr(model, "renderers", None) for model in figure.references())
+
+
+def test_no_clusters_leads_to_segments_in_one_step_and_back():
+    state = State(kdash.example("noise"), references=2, resamples=4)
+    (verdict := VerdictView(state)).shown = True
+    state.wait()
+    verdict.form.use("Make segments")
+    state.wait()
+    assert state.result.verdict.segment_kind == "reproducible" and state.k == 4
+    assert field(verdict.form, "Answer: 4 segments").value
+    state.segment(False)
+    state.wait()
+    assert state.k == 1 and state.result.dataset.scale == "none"
+
+
+def test_new_rows_are_labelled_by_the_screen_or_by_a_saved_model():
+    state = settled(pd.DataFrame(X, columns=["x", "y"]))
+    view = opened(state, "Take away").new_rows
+
+    def send(button, name, content):
+        view.card.use(button, name, len(content), 0, base64.b64encode(content))
+        state.jobs.wait()
+
+    model = to_bytes(classifier_of(state.partition))
+    send("Upload new rows", "new.csv", b"y,z\n1,2\n3,4")
+    assert view.card.message == "The new rows lack 'x'."
+    send("Upload new rows", "new.csv", pd.DataFrame({"y": X[:, 1], "x": X[:, 0]}).to_csv().encode())
+    state.k = 2
+    state.jobs.wait()
+    assert [line[1] for line in texts(view.sheet)[1:]] == ["100", "50"]
+    send("Use a saved model", "model.kdash", model)
+    assert [line[1] for line in texts(view.sheet)[1:]] == ["50"] * 3

@@ -1,6 +1,7 @@
 """Nothing derived from an upload reaches the shared cache, a disk or a Dask cluster."""
 
 import threading
+from base64 import b64encode
 
 import pandas as pd
 import pytest
@@ -76,8 +77,11 @@ def test_no_tab_and_no_download_lets_an_upload_out(state, leaks, caplog):
     for offer in take_away.files.offers:
         for button in [each for each in offer.fields if each.kind == "button"]:
             button.use()
+    take_away.new_rows.card.use(
+        "Upload new rows", "new.csv", len(new := upload(52).content), 0, b64encode(new)
+    )
     state.jobs.wait()
-    assert len(files) == 4
+    assert len(files) == 5 and take_away.new_rows.current
     assert not leaks and not caplog.records
 
 

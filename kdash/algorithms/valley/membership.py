@@ -44,11 +44,15 @@ def confidence_in(space: Space, labels: np.ndarray) -> np.ndarray:
 
 def own_share(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The share of the density at each row that comes from its own cluster; 0 for an outlier."""
-    distances = distances_to_clusters(X, labels)
-    distances += 1e-12 * (distances.max() or 1)
-    density = (distances.min(axis=1, keepdims=True) / distances) ** max(2, X.shape[1])
-    share = density[np.arange(len(labels)), labels] / density.sum(axis=1)
-    return np.where(labels == NOISE, 0.0, share)
+    shares = density_shares(distances_to_clusters(X, labels), X.shape[1])
+    return np.where(labels == NOISE, 0.0, shares[np.arange(len(labels)), labels])
+
+
+def density_shares(distances: np.ndarray, axes: int) -> np.ndarray:
+    """From (n, k) distances to the clusters: density falls with distance to the power `axes`."""
+    distances = distances + 1e-300
+    density = (distances.min(axis=1, keepdims=True) / distances) ** max(2, axes)
+    return density / density.sum(axis=1, keepdims=True)
 
 
 def without_outliers(X: np.ndarray, labels: np.ndarray, slack: float = 1) -> np.ndarray:

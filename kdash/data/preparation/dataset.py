@@ -5,21 +5,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from kdash.core.space import Space
 from kdash.core.text import named, quoted
 from kdash.data.options import DataOptions
+from kdash.data.preparation.intake import Intake
 from kdash.data.preparation.labels import align, as_columns, counts_up, in_order
-from kdash.data.preparation.placeholders import masked
 from kdash.data.preparation.recipe import Recipe
 from kdash.data.preparation.roles import Role, set_aside, with_role
-from kdash.data.readers.columns import as_numbers
-from kdash.data.readers.files import read
 from kdash.data.readers.numbers import Spelling
-from kdash.data.readers.source import Data, Source, with_columns
-from kdash.data.readers.values import as_floats, categories, is_number
+from kdash.data.readers.source import Data, Source
+from kdash.data.readers.values import is_number
 from kdash.errors import DataError
+
+NO_NEW_ROWS = "New rows cannot be placed among ready distances or similarities."
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,46 +98,31 @@ class Dataset:
         given, own = as_columns(values, name)
         return in_order(given, self.align(own, len(given[0]), name)[0])
 
-    def place(self, data: Data) -> tuple[np.ndarray, Space]:
-        """Put new rows through the same preparation: which of them are usable, and their Space.
-
-        Columns are found by name. Without the names, there must be one for each column of the
-        table, or one for each that was clustered.
-        """
+    @property
+    def intake(self) -> Intake:
+        """The way of new rows into `space`."""
         if self.recipe is None:
-            raise DataError("New rows cannot be placed among ready distances or similarities.")
-        source = read(data, DataOptions(decimal=self.source.decimal))
-        if self.recipe.encoding is not None:
-            sparse = source.sparse
-            new = source.as_given() if sparse is None else pd.DataFrame(sparse.toarray())
-            return self.recipe.apply(self._read_alike(self._with_names(new)))
-        matrix = csr_array(as_floats(source.table)) if source.sparse is None else source.sparse
-        if matrix.shape[1] != len(self.columns):
+            raise DataError(NO_NEW_ROWS)
+        if not self.recipe.replayable:
             raise DataError(
-                f"The new rows have {matrix.shape[1]:,} columns, not {len(self.columns):,}."
+                "This file is too old to hold the preparation. Analyse its table again."
             )
-        return self.recipe.apply(matrix)
+        source, kinds = self.source, self.table.dtypes.to_dict()
+        everyone = self.table.columns if kinds else pd.Index(self.columns)
+        if not kinds and self.options.cluster == "rows" and source.sparse_columns is not None:
+            everyone = source.sparse_columns
+        numeric = [column for column in self.columns if kinds and is_number(kinds[column])]
+        return Intake(
+            self.recipe,
+            self.columns,
+            everyone.get_indexer_for(self.columns),
+            len(everyone),
+            source.decimal,
+            {column: source.spellings.get(column, Spelling(source.decimal)) for column in numeric},
+            {c: self.placeholders[c] for c in numeric if c in self.placeholders},
+        )
 
-    def _read_alike(self, new: pd.DataFrame) -> pd.DataFrame:
-        """Cells are read as the table's were, and never by a guess from the rows beside them."""
-        numbers, usual = {}, Spelling(self.source.decimal)
-        kinds, new_kinds = self.table.dtypes.to_dict(), new.dtypes.to_dict()
-        for column in self.columns:
-            if is_number(kinds[column]) and not is_number(new_kinds[column]):
-                numbers[column] = as_numbers(new[column], self.source.spellings.get(column, usual))
-                if np.isnan(numbers[column]).all() and categories(new[column]).nunique() > 3:
-                    raise DataError(f"The column {quoted(column)} should hold numbers.")
-        codes = {c: self.placeholders[c] for c in self.columns if c in self.placeholders}
-        return masked(with_columns(new, numbers), codes)
-
-    def _with_names(self, new: pd.DataFrame) -> pd.DataFrame:
-        if list(new.columns) == list(range(new.shape[1])):
-            for names in (self.table.columns, self.columns):
-                if len(names) == new.shape[1]:
-                    return new.set_axis(names, axis=1)
-            raise DataError(
-                f"The new rows have {new.shape[1]:,} columns, not {self.table.shape[1]:,}."
-            )
-        if absent := [column for column in self.columns if column not in new.columns]:
-            raise DataError(f"The new rows lack {named(absent)}.")
-        return new
+    def place(self, data: Data) -> tuple[np.ndarray, Space]:
+        """Put new rows through the same preparation: which of them are usable, and their Space."""
+        intake = self.intake
+        return intake.recipe.apply(intake.read(data)[1])

@@ -7,6 +7,7 @@ between clusters, and the filled rows then form one of their own.
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,11 @@ from kdash.data.limits import MAX_CELLS, MAX_MAGNITUDE, check_count
 from kdash.data.readers.answers import Scale
 from kdash.data.readers.values import as_floats, categories, is_number, sampled_rows
 from kdash.errors import DataError
+from kdash.kernels.kmeans import local_means
 
 _SCALES_TOLD = 4
 _MOST_DONORS, _FEWEST_DONORS = 2_000, 200
+_POOLED_DONORS, _POOLED_VALUES = 100, 3_000
 _BUDGET = 2e9  # multiplications
 _TRIES = 10  # donors asked in turn, since they may have holes too
 
@@ -121,6 +124,15 @@ def _quantity(values: pd.Series, scale: Scale | None) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class Filling:
     donors: np.ndarray  # rows of the table, with their own holes
+    is_pooled: bool = False
+
+    @cached_property
+    def pooled(self) -> "Filling":
+        """With means of similar rows as donors, so that it is small and holds no row."""
+        if self.is_pooled:
+            return self
+        most = min(_POOLED_DONORS, _POOLED_VALUES // self.donors.shape[1])
+        return Filling(local_means(self(self.donors.copy()), most), True)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         incomplete = np.flatnonzero(np.isnan(values).any(axis=1))

@@ -46,6 +46,15 @@ def given_codes(labels: ArrayLike | pd.Series) -> np.ndarray:
     return pd.factorize(values.mask(values == ""))[0] if are_signs(values) else label_codes(values)
 
 
+def named_codes(labels: pd.Series) -> tuple[np.ndarray, list[object]]:
+    """The same in the labels' sorted order, with the label behind each code."""
+    codes = given_codes(labels)
+    found, first = np.unique(codes, return_index=True)
+    names = labels.iloc[first[found != NOISE]].convert_dtypes().tolist()
+    order = sorted(range(len(names)), key=lambda i: (isinstance(names[i], str), names[i]))
+    return np.append(np.argsort(order), NOISE).astype(int)[codes], [names[i] for i in order]
+
+
 def align(
     own: pd.Index | None, count: int, row_names: Mapping[str, pd.Index], rows: int, what: str
 ) -> tuple[np.ndarray, str]:

@@ -27,13 +27,14 @@ from kdash.data.preparation.roles import (
     column_named,
     columns_named,
     role_notes,
+    with_descriptors,
     with_role,
 )
 from kdash.data.readers.answers import Scale, find_scales, no_answer_notes
 from kdash.data.readers.columns import as_numbers, unique_names
 from kdash.data.readers.files import read
 from kdash.data.readers.source import Data, Source, with_columns
-from kdash.data.readers.values import as_floats, is_number
+from kdash.data.readers.values import as_floats, is_number, sampled_rows
 from kdash.errors import DataError
 
 _NARROW = 50  # a sparse matrix of so few columns is no smaller than its components
@@ -55,6 +56,56 @@ def prepare(data: Data, options: DataOptions, as_given: bool = False) -> Dataset
     else:
         dataset = _of_table(source, options, as_given)
     return _with_labels(replace(dataset, notes=(*source.notes, *dataset.notes)))
+
+
+def for_segments(dataset: Dataset, scale: str) -> Dataset:
+    """Under another scaling, and with the columns that only a search for gaps must leave out.
+
+    Those are graded answers and, if most columns were set aside, categories. Its `options` stay
+    the user's.
+    """
+    old, table, options = dataset.recipe, dataset.table, dataset.options
+    assert old is not None and old.encoding is not None
+    scales, roles = find_scales(table) | old.encoding.scales, dataset.roles
+    if options.columns is None and options.cluster == "rows":
+        graded = [column for column, answers in scales.items() if len(answers.codes) > 2]
+        mixed = bool(dataset.caveat) and options.metric in ("auto", "gower") and scale == "rank"
+        roles = with_descriptors(roles, table, graded, mixed)
+    columns = list(
+        dict.fromkeys([*dataset.columns, *(c for c in with_role(roles, "feature") if c in table)])
+    )
+    recipe, rows, space = fit_dense(table, columns, scales, replace(options, scale=scale))
+    outdated = {*old.notes, *role_notes(dataset.roles)}
+    notes = *(n for n in dataset.notes if n not in outdated), *role_notes(roles), *recipe.notes
+    anew = Dataset(dataset.source, table, rows, space, columns, recipe.axes, options, roles, recipe)
+    anew = replace(_with_labels(anew), placeholders=dataset.placeholders)
+    return replace(anew, notes=notes)
+
+
+def without_labels(dataset: Dataset, labellings: list[pd.Series]) -> Dataset:
+    """Labels would seem to hold if a clustered column only repeated them."""
+    table, options = dataset.table, dataset.options
+    if not dataset.roles or dataset.recipe is None or options.cluster != "rows":
+        return dataset
+    some = sampled_rows(len(table), 1_000)
+    given = {pd.factorize(labels.iloc[some])[0].tobytes() for labels in labellings}
+    copies = [c for c in dataset.columns if pd.factorize(table[c].iloc[some])[0].tobytes() in given]
+    if not copies or len(copies) == len(dataset.columns):
+        return dataset
+    roles = {**(options.roles or {}), **dict.fromkeys(copies, "annotation")}
+    return prepare(dataset.source, replace(options, roles=roles))
+
+
+def replayable(dataset: Dataset) -> Dataset:
+    """Files before format 5 kept the table but not its recipe's steps, so it is prepared again."""
+    if dataset.recipe is None or dataset.recipe.replayable:
+        return dataset
+    columns = with_role(dataset.roles, "feature") or dataset.options.columns
+    options = replace(dataset.options, columns=columns, truth=None, annotation=None, roles=None)
+    again = prepare(dataset.source, options)
+    if again.scale != dataset.scale:
+        again = prepare(dataset.source, replace(options, scale=dataset.scale))
+    return again
 
 
 def _of_table(source: Source, options: DataOptions, as_given: bool) -> Dataset:

@@ -140,9 +140,9 @@ def _dwarfs_the_rest(table: pd.DataFrame, column: Hashable, size: float) -> bool
 def _counts_rows(column: pd.Series) -> bool:
     values = column.dropna().to_numpy(float)
     values = values[np.isfinite(values)]
-    count, steps = len(values), np.diff(values)
-    if count < 12 or np.abs(values).max() > 2**53:
+    if (count := len(values)) < 12 or np.abs(values).max() > 2**53:
         return False
+    steps = np.diff(values)
     # Measurements spread this densely would show a dozen ties, as birthdays do.
     crowded = count**2 / 2 > 12 * np.ptp(values) or np.ptp(values) == count - 1
     return bool(np.all(steps == steps[0]) or (crowded and len(np.unique(values)) == count))

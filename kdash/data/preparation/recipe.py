@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,14 +13,21 @@ from kdash.core.text import counted, named
 from kdash.data.limits import MAX_MAGNITUDE
 from kdash.data.options import DataOptions
 from kdash.data.preparation.components import WIDE, Matrix, fit_projection
-from kdash.data.preparation.encoding import Encoding, filled_note, fit_encoding, fit_filling
-from kdash.data.preparation.scaling import JUDGED_ROWS, Logarithm, fit_scaling
-from kdash.data.preparation.skew import are_intensities, fit_power
+from kdash.data.preparation.encoding import (
+    Encoding,
+    Filling,
+    filled_note,
+    fit_encoding,
+    fit_filling,
+)
+from kdash.data.preparation.scaling import JUDGED_ROWS, Logarithm, SparseScaling, fit_scaling
+from kdash.data.preparation.skew import are_intensities, fit_power, fit_ranks
 from kdash.data.readers.answers import Scale
 from kdash.data.readers.values import sampled_rows
 from kdash.errors import DataError
 
 _DIRECTIONS = ("cosine", "correlation")
+_RANKED_ROWS = 10_000
 
 
 @dataclass(eq=False)
@@ -37,13 +43,20 @@ class Recipe:
     scale: str = "none"
     axes_are: Axes = "derived"
     notes: list[str] = field(default_factory=list)
+    replayable: bool = True  # False if it comes from a file that did not keep the steps
 
-    def apply(self, data: Matrix) -> tuple[np.ndarray, Space]:
-        """The positions of the usable rows of a table or sparse matrix, and their Space."""
+    @property
+    def lasting(self) -> "Recipe":
+        """As it is saved and as it labels new rows: it holds no row."""
+        steps = [step.pooled if isinstance(step, Filling) else step for step in self.steps]
+        return replace(self, steps=steps)
+
+    def apply(self, encoded: Matrix) -> tuple[np.ndarray, Space]:
+        """The positions of the usable rows of a sparse or an encoded matrix, and their Space."""
         if self.encoding is None:
-            rows, values = np.arange(data.shape[0]), _finite(data)
+            rows, values = np.arange(encoded.shape[0]), _finite(encoded)
         else:
-            rows, values = self.usable(self.encoding(data))
+            rows, values = self.usable(encoded.copy())
         for step in self.steps:
             values = step(values)
         return self.finish(rows, values)
@@ -107,12 +120,21 @@ def fit_dense(
         values, scale = recipe.add(power, values), "zscore"
         if len(power.columns):
             notes.append(f"Took the skew out of {named(np.array(recipe.axes)[power.columns])}.")
+    if ranked := options.scale == "rank":
+        quantities = values[sampled_rows(len(values), _RANKED_ROWS), : len(encoding.quantities)]
+        values, scale = recipe.add(fit_ranks(quantities), values), scale.replace("rank", "none")
+        notes.append(
+            "Put all numbers on one scale, by their ranks as far as they are skewed, so that "
+            "neither a unit nor an extreme value decides."
+        )
     scaling = fit_scaling(values, scale, recipe.axes, metric in _DIRECTIONS)
     values = recipe.add(scaling, values)
-    recipe.scale = scaling.name
+    recipe.scale = "rank" if ranked else scaling.name
     recipe.axes_are = "rescalable" if options.scale == "auto" else "fixed"
     notes += scaling.notes
-    values = recipe.add(fit_filling(values), values)
+    filling = fit_filling(values)
+    # Segments rest on ranks, and a fitted row must get the segment that it would as a new one.
+    values = recipe.add(filling.pooled if ranked else filling, values)
     asked = options.transform != "none" or options.components is not None
     if asked or (metric == "euclidean" and values.shape[1] > WIDE):
         values = recipe.add(_projection(recipe, values, options), values)
@@ -138,17 +160,17 @@ def fit_sparse(matrix: sparse.csr_array, options: DataOptions) -> tuple[Recipe, 
     values = _finite(matrix)
     if holes := int(np.sum(~np.isfinite(matrix.data))):
         recipe.notes.append(f"Took {counted(holes, 'missing or infinite cell')} as zero.")
-    if options.log or options.scale == "power":  # a shift would fill the matrix
-        values = recipe.add(_sparse_log, values)
+    if options.log or options.scale in ("power", "rank"):  # a shift would fill the matrix
+        values = recipe.add(SparseScaling(log=True), values)
         recipe.notes.append("Took logarithms: ±log(1 + |x|).")
     if options.scale not in ("auto", "none"):
         spreads = _sparse_spreads(values, options.scale)
-        values = recipe.add(partial(_divide_columns, np.where(spreads > 0, spreads, 1)), values)
+        values = recipe.add(SparseScaling(spreads=np.where(spreads > 0, spreads, 1)), values)
         recipe.scale = options.scale
         by = "range" if options.scale == "range" else "standard deviation"
         recipe.notes.append(f"Divided each column by its {by}.")
     if options.metric == "cosine":
-        values = recipe.add(_unit_rows, values)
+        values = recipe.add(SparseScaling(unit_rows=True), values)
         recipe.notes.append("Scaled each row to length 1, so that distances follow the cosine.")
     values = recipe.add(_projection(recipe, values, options), values)
     return recipe, *recipe.finish(np.arange(len(values)), values)
@@ -170,7 +192,7 @@ def _metric(encoding: Encoding, options: DataOptions) -> str:
         )
     if metric == "gower" and (options.transform != "none" or options.components is not None):
         raise DataError("Principal components cannot be combined with Gower distance.")
-    if metric == "gower" and options.scale not in ("auto", "none", "range"):
+    if metric == "gower" and options.scale not in ("auto", "none", "range", "rank"):
         raise DataError(f"Gower distance scales by the range, so scale cannot be {options.scale}.")
     return metric
 
@@ -213,24 +235,8 @@ def _finite(matrix: sparse.csr_array) -> sparse.csr_array:
     return values
 
 
-def _sparse_log(values: sparse.csr_array) -> sparse.csr_array:
-    values.data = np.sign(values.data) * np.log1p(np.abs(values.data))
-    return values
-
-
 def _sparse_spreads(values: sparse.csr_array, scale: str) -> np.ndarray:
     if scale == "range":
         return (values.max(axis=0) - values.min(axis=0)).toarray().ravel()
     # The quartiles of a sparse column are all zero, so "robust" comes to this as well.
     return np.sqrt(np.maximum(values.power(2).mean(axis=0) - values.mean(axis=0) ** 2, 0))
-
-
-def _divide_columns(spreads: np.ndarray, values: sparse.csr_array) -> sparse.csr_array:
-    values.data /= spreads[values.indices]
-    return values
-
-
-def _unit_rows(values: sparse.csr_array) -> sparse.csr_array:
-    lengths = np.sqrt(values.power(2).sum(axis=1))
-    values.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(values.indptr))
-    return values

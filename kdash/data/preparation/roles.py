@@ -118,6 +118,19 @@ def with_role(roles: dict[Hashable, Role], role: str) -> list[Hashable]:
     return [column for column in roles if roles[column].role == role]
 
 
+def with_descriptors(
+    roles: dict[Hashable, Role], table: pd.DataFrame, graded: Collection[Hashable], mixed: bool
+) -> dict[Hashable, Role]:
+    """Makes features of `graded` answers that were set aside; if `mixed`, of categories too."""
+    wanted = Role("feature", "describes the rows, and segments need no gaps")
+    return roles | {
+        column: wanted
+        for column, role in roles.items()
+        if role in (_CODES, _CATEGORIES)
+        and (column in graded or (mixed and table[column].nunique() <= _MAX_CODES))
+    }
+
+
 def role_notes(roles: dict[Hashable, Role]) -> list[str]:
     """One note for each reason to leave columns out."""
     uses = {

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from kdash.core.keys import generator
 from kdash.core.text import quoted
@@ -49,6 +50,25 @@ class Logarithm:
                 values[:, axis] = np.log(np.where(column > 0, column, np.nan))
             else:
                 values[:, axis] = np.sign(column) * np.log1p(np.abs(column))
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class SparseScaling:
+    """The steps that leave zeros as they are."""
+
+    log: bool = False
+    spreads: np.ndarray | None = None  # of the columns
+    unit_rows: bool = False
+
+    def __call__(self, values: csr_array) -> csr_array:
+        if self.log:
+            values.data = np.sign(values.data) * np.log1p(np.abs(values.data))
+        if self.spreads is not None:
+            values.data /= self.spreads[values.indices]
+        if self.unit_rows:
+            lengths = np.sqrt(values.power(2).sum(axis=1))
+            values.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(values.indptr))
         return values
 
 
@@ -122,6 +142,12 @@ def _fences(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     lower, upper = _quantiles(sample, [0.05, 0.95])
     margin = np.where(upper > lower, 3 * (upper - lower), np.inf)
     return lower - margin, upper + margin
+
+
+def wild_rows(values: np.ndarray) -> np.ndarray:
+    """Which rows have a value beyond the fences of its column."""
+    low, high = _fences(values[sampled_rows(len(values))])
+    return np.any((values < low) | (values > high), axis=1)
 
 
 def _tame_zscore(values: np.ndarray, sample: np.ndarray, why: str) -> Scaling:

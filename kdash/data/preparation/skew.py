@@ -9,6 +9,9 @@ _SKEWED = 0.5  # the usual bound of "roughly symmetric"
 # so that zeros are not torn from the rest, to several times their mean.
 _SHIFTS, _LOW, _LINE = 12, 0.05, 8
 _INTENSITY_COLUMNS, _INTENSITY_SKEW, _INTENSITY_RANGE = 100, 1.5, 20
+_TAIL, _KNOTS, _ROWS_PER_KNOT = 0.01, 50, 4
+# That of an answer which 5% give. A rarer one would outweigh many columns, and claim a segment.
+_MOST_DEVIATIONS = 4.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,20 @@ class Power:
     def __call__(self, values: np.ndarray) -> np.ndarray:
         x = (values[:, self.columns] - self.origins) / self.units
         values[:, self.columns] = np.sign(self.units) * (np.log1p(x.clip(0)) + x.clip(max=0))
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class Ranks:
+    """Maps each of the first columns by a rising broken line, which is flat beyond its knots."""
+
+    knots: list[np.ndarray]
+    targets: list[np.ndarray]
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        for axis, line in enumerate(zip(self.knots, self.targets, strict=True)):
+            column = values[:, axis]
+            values[:, axis] = np.where(np.isnan(column), np.nan, np.interp(column, *line))
         return values
 
 
@@ -53,6 +70,34 @@ def fit_power(values: np.ndarray) -> Power:
     # No transform changes a column of two values.
     helped = left.min(axis=0) < np.abs(skew[columns]) - 1e-6
     return Power(columns[helped], origins[helped], best[helped])
+
+
+def fit_ranks(values: np.ndarray) -> Ranks:
+    """Z-scores of each column's values blended with their ranks, wholly so from a skewness of 1.
+
+    The blend is gradual, so that a slightly different sample gives nearly the same map. A symmetric
+    column keeps its shape and its gaps. The outer percent on each side counts as its edge.
+    """
+    lines = [_towards_ranks(np.sort(column[~np.isnan(column)])) for column in values.T]
+    return Ranks([knots for knots, _ in lines], [targets for _, targets in lines])
+
+
+def _towards_ranks(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    shares = np.linspace(_TAIL, 1 - _TAIL, np.clip(len(ordered) // _ROWS_PER_KNOT, 3, _KNOTS))
+    knots = np.quantile(ordered, shares) if len(ordered) else np.zeros(1)
+    knots = knots[np.diff(knots, prepend=-np.inf) > 1e-300]  # or a slope would overflow
+    if len(knots) == 1:
+        return knots, np.zeros(1)
+
+    def standardised(targets: np.ndarray) -> np.ndarray:
+        mapped = np.interp(ordered, knots, targets)
+        return (targets - mapped.mean()) / (mapped.std() or 1.0)
+
+    ranks = (np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")) / 2
+    plain = standardised((knots - knots[0]) / np.ptp(knots))
+    weight = min(1.0, abs(skewness(np.interp(ordered, knots, plain)[:, None])[0]))
+    blend = standardised(weight * standardised(ranks) + (1 - weight) * plain)
+    return knots, blend.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
 
 
 def are_intensities(sample: np.ndarray) -> bool:

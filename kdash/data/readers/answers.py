@@ -97,7 +97,7 @@ class Scale:
     """The numbers that stand for a question's answers."""
 
     codes: dict[str, float]  # by answer, as first seen, from the lowest
-    score: Reading  # orders any answer of this kind, and so places those not seen before
+    kind: str  # its Reading orders any answer of this kind, and so places those not seen before
     missing: tuple[float, ...] = ()
 
     def __call__(self, values: pd.Series) -> np.ndarray:
@@ -112,11 +112,12 @@ class Scale:
     def _code(self, answer: str) -> float:
         if answer in self.codes:
             return self.codes[answer]
-        if (score := None if _is_no_answer(answer) else self.score(answer)) is None:
+        reading = _READINGS[self.kind]
+        if (score := None if _is_no_answer(answer) else reading(answer)) is None:
             return np.nan
-        if self.score is _number:
+        if self.kind == "numbered":
             return score
-        known = [(self.score(other), code) for other, code in self.codes.items()]
+        known = [(reading(other), code) for other, code in self.codes.items()]
         return float(np.interp(score, *np.array(known, dtype=float).T))
 
 
@@ -129,13 +130,13 @@ def find_scales(table: pd.DataFrame) -> dict[Hashable, Scale]:
     sample = table.iloc[sampled_rows(len(table))]
     text = [c for c, dtype in table.dtypes.items() if dtype.kind in "ObU"]
     found = {c: scale for c in text if (scale := scale_of(sample[c])) is not None}
-    scored = [c for c, scale in found.items() if scale.score in (_frequency, _grade)]
+    scored = [c for c, scale in found.items() if scale.kind in ("frequency", "grade")]
     levels = {c: frozenset(found[c].codes.values()) for c in scored}
     widest = sorted(dict.fromkeys(levels.values()), key=len, reverse=True)
     for column in scored:
         steps = sorted(next(other for other in widest if levels[column] <= other))
         ranks = {answer: steps.index(v) + 1.0 for answer, v in found[column].codes.items()}
-        found[column] = Scale(ranks, found[column].score)
+        found[column] = Scale(ranks, found[column].kind)
     return found
 
 
@@ -155,22 +156,22 @@ def scale_of(values: pd.Series) -> Scale | None:
     """A column's answers in their order, if they have one."""
     if isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.ordered:
         levels = dict.fromkeys(str(level).strip() for level in values.dtype.categories)
-        return Scale({level: float(rank) for rank, level in enumerate(levels)}, _unknown)
+        return Scale({level: float(rank) for rank, level in enumerate(levels)}, "ordered")
     counts = categories(values).value_counts()
     if len(counts) > MAX_LEVELS:
         return None
     answers = [answer for answer in counts.index if not _is_no_answer(answer)]
-    readings: list[tuple[Reading, dict[str, Any]]] = [
-        (_number, numbered(answers)),
-        (_yes_or_no, {answer: _yes_or_no(answer) for answer in answers}),
-        (_frequency, {answer: _frequency(answer) for answer in answers}),
-        (_grade, _graded(answers)),
+    readings: list[tuple[str, dict[str, Any]]] = [
+        ("numbered", numbered(answers)),
+        ("yes or no", {answer: _yes_or_no(answer) for answer in answers}),
+        ("frequency", {answer: _frequency(answer) for answer in answers}),
+        ("grade", _graded(answers)),
     ]
-    for score, scores in readings:
+    for kind, scores in readings:
         known = {answer: value for answer, value in scores.items() if value is not None}
         enough = counts[list(known)].sum() >= _UNDERSTOOD * counts[answers].sum()
         if len(set(known.values())) > 1 and enough:
-            return Scale(dict(sorted(known.items(), key=lambda item: item[1])), score)
+            return Scale(dict(sorted(known.items(), key=lambda item: item[1])), kind)
     return None
 
 
@@ -205,10 +206,6 @@ def _plain(answer: str) -> str:
 def _is_no_answer(answer: str) -> bool:
     words = re.sub(r"^[-+\d .:=()]+", "", answer).partition("/")[0]
     return _NO_ANSWER.fullmatch(_plain(words)) is not None
-
-
-def _unknown(answer: str) -> None:
-    return None
 
 
 def _number(answer: str) -> float | None:
@@ -275,3 +272,13 @@ def _word_and_grade(text: str) -> tuple[str, float]:
     strength = min(strengths, default=3)
     strength += 0.5 * max(len(strengths) - 1, 0) * (1 if strength > 3 else -1)
     return positive, strength * (-1) ** (negations + (positive != word))
+
+
+# Saved files hold these keys.
+_READINGS: dict[str, Reading] = {
+    "numbered": _number,
+    "yes or no": _yes_or_no,
+    "frequency": _frequency,
+    "grade": _grade,
+    "ordered": lambda answer: None,
+}

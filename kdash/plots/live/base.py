@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from bokeh import models
+from bokeh.core.serialization import Serializer
 from bokeh.events import SelectionGeometry
 from bokeh.model import Model
 from bokeh.models import GlyphRenderer, LayoutDOM, Plot
@@ -27,6 +28,20 @@ def apply(changes: Changes) -> None:
             model.data = {**model.data, **values}
         else:
             model.update(**values)
+
+
+def patch(changes: Changes) -> list[dict[str, object]]:
+    """The events that make these changes in a browser, as Bokeh's own server would send them."""
+    events: list[dict[str, object]] = []
+    encode = Serializer(deferred=False).encode
+    for model, values in changes.items():
+        if isinstance(model, models.ColumnDataSource):
+            columns = {"attr": "data", "data": encode(dict(values)), "cols": list(values)}
+            events.append({"kind": "ColumnDataChanged", "model": model.ref, **columns})
+        else:
+            change = {"kind": "ModelChanged", "model": model.ref}
+            events += [{**change, "attr": a, "new": encode(v)} for a, v in values.items()]
+    return events
 
 
 def polish(plot: Plot) -> None:

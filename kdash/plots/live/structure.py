@@ -1,11 +1,14 @@
 """Rows in an order that shows their clusters: by silhouette, by a tree, and by consensus."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from bokeh import models
 from bokeh.core.properties import value
 from bokeh.layouts import row
 
 from kdash.core.records import Curve
+from kdash.core.text import shorten
 from kdash.diagnostics.clusters import Heatmap
 from kdash.evidence.consensus import CDF_GRID
 from kdash.plots import theme
@@ -45,7 +48,11 @@ class SilhouetteFigure:
         base.select_stretch(plot, "y", lambda low, high: self.blades.between(low, high), on_select)
 
     def showing(
-        self, blades: Blades, labels: np.ndarray, selection: np.ndarray = base.NO_ROWS
+        self,
+        blades: Blades,
+        labels: np.ndarray,
+        selection: np.ndarray = base.NO_ROWS,
+        names: Mapping[int, str] = {},
     ) -> Changes:
         clusters = np.arange(len(blades.xs))
         colours = theme.cluster_colours(clusters, base.DIMMED if len(selection) else 1.0)
@@ -59,7 +66,10 @@ class SilhouetteFigure:
                 "y": blades.places[marked] + 0.5,
                 "colour": theme.cluster_colours(labels[marked]),
             },
-            self._numbers: {"y": blades.middles, "text": list(map(str, clusters))},
+            self._numbers: {
+                "y": blades.middles,
+                "text": [shorten(names.get(c, c), 18) for c in clusters.tolist()],
+            },
             self._mean: {"x": [blades.mean]},
             # The axis moves only when it must, so that one k can be compared with the next.
             self.figure.x_range: {"start": min(-1, np.floor(4 * np.nanmin(blades.widths))) / 4},

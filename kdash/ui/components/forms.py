@@ -2,19 +2,19 @@
 
 import base64
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from pathlib import PurePath
 from types import MappingProxyType
 from typing import Any
 
 import param
-from bokeh.core.serialization import Serializer
-from bokeh.models import ColumnDataSource
 from panel.custom import Children
 from panel.viewable import Viewable
 
-from kdash.plots.live.base import Changes
+from kdash.plots.live.base import Changes, patch
 from kdash.ui.components.base import Component, asset
 from kdash.ui.components.fields import Field, text
 from kdash.ui.host import Host
@@ -128,17 +128,7 @@ class Page:
 
     @cached_property
     def described(self) -> dict[str, object]:
-        """The changes become the events of a patch, as Bokeh's own server would send them."""
-        events: list[dict[str, object]] = []
-        encode = Serializer(deferred=False).encode
-        for model, values in self.changes.items():
-            if isinstance(model, ColumnDataSource):
-                columns = {"attr": "data", "data": encode(dict(values)), "cols": list(values)}
-                events.append({"kind": "ColumnDataChanged", "model": model.ref, **columns})
-            else:
-                change = {"kind": "ModelChanged", "model": model.ref}
-                events += [{**change, "attr": a, "new": encode(v)} for a, v in values.items()]
-        return {"events": events, "caption": self.caption, "message": self.message}
+        return {"events": patch(self.changes), "caption": self.caption, "message": self.message}
 
 
 class Card(Turning):
@@ -169,6 +159,11 @@ class Card(Turning):
     def restore(self) -> None:
         """Undo what a gesture has done to the figures in the browser."""
         self._send_msg({"restore": True})
+
+
+def file_name(table: str, ending: str) -> str:
+    stem = re.sub(r"\W+", "-", PurePath(table).stem)[:60].strip("-")
+    return f"{stem or 'data'}-{ending}"
 
 
 class Saver(Component):

@@ -13,6 +13,7 @@ from .mixtures import FormsView as FormsView
 from .mixtures import MixturesTab as MixturesTab
 from .profiles import ContrastView as ContrastView
 from .profiles import DistributionView as DistributionView
+from .profiles import PortraitsView as PortraitsView
 from .profiles import ProfilesTab as ProfilesTab
 from .stability import JaccardView as JaccardView
 from .stability import NullView as NullView

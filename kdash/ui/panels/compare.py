@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+import pandas as pd
 import param
 
-from kdash.algorithms.ready import from_table
+from kdash.algorithms.ready import from_table, labellings
 from kdash.core.algorithm import Algorithm
 from kdash.core.records import T
 from kdash.core.registry import CRITERIA
@@ -39,6 +40,7 @@ from kdash.ui.components.fields import (
 from kdash.ui.components.forms import Form, Sheet
 from kdash.ui.controls import in_screen_words
 from kdash.ui.panels.base import Panel, Rows
+from kdash.ui.panels.validation import ValidationView
 from kdash.ui.state import State
 from kdash.ui.view import View
 
@@ -46,6 +48,7 @@ _ENTRANTS_CSS = ".fields { align-items: end; gap: 8px 12px; } .choices { flex: 1
 _TITLES = "Pinned", "On screen"
 _Standings = tuple[list[str], list[Standing], list[Contender]]  # by criteria; placed and absent
 _Classes = tuple[list[str], str, Grid, dict[str, float]]
+_Entered = tuple[list[Algorithm], dict[str, pd.Series]]
 _ALWAYS = ("silhouette", "calinski_harabasz", "davies_bouldin")
 _WITH_TRUTH = ("adjusted_rand", "error_rate")
 
@@ -56,6 +59,9 @@ class Entrants(View):
     follows = ("result",)
 
     chosen: list[Algorithm] = param.List([])
+    labellings: dict[str, pd.Series] = param.Dict(
+        {}, doc="The uploaded ones, as they were written."
+    )
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
@@ -71,6 +77,7 @@ class Entrants(View):
             return self._show()
         if result.dataset.source is not self._source:
             self._source, self._uploaded, self.problem = result.dataset.source, {}, ""
+            self.labellings = {}
         usual, before = contest.usual_contenders(result), self._usual
         self._usual = usual
         return self.choose(self._names if usual == before else [*usual, *self._uploaded])
@@ -86,12 +93,15 @@ class Entrants(View):
         """Add the labels in a file to the comparison. They do not change the verdict."""
         dataset = self.state.partition.analysis.dataset
 
-        def add(found: list[Algorithm]) -> None:
+        def add(found: _Entered) -> None:
             if self.state.result is not None and dataset.source is self._source:
-                self.choose([*self._names, *[self._admit(each, file.name) for each in found]])
+                self.choose([*self._names, *[self._admit(each, file.name) for each in found[0]]])
+                named = {f"{name} ({shorten(file.name)})": each for name, each in found[1].items()}
+                self.labellings = self.labellings | named
 
-        def work(tasks: Runner) -> list[Algorithm]:
-            return from_table(read(file).table, dataset)
+        def work(tasks: Runner) -> _Entered:
+            table = read(file).table
+            return from_table(table, dataset), labellings(table, dataset)
 
         self._complain("")
         self.jobs.keep_private()
@@ -198,7 +208,7 @@ class PinnedView(Panel[_Pair]):
         ]
         below = [self.sheet.fill(["", *_TITLES], lines)]
         if isinstance(pair.shared, Overlap):
-            chart = draw_grid(pair.shared.grid, "", pair.sides[1].names, _TITLES[0])
+            chart = draw_grid(pair.shared.grid, "", pair.sides[1].titles, _TITLES[0])
             below.append(self.figure(chart.opts(xlabel=_TITLES[1], clone=False)))
         self.card.caption = pair.shared if isinstance(pair.shared, str) else pair.shared.summary
         self.put(column(grid(*parts, min_width=260), grid(*below, min_width=260)))
@@ -342,7 +352,9 @@ class ClassesView(Panel[_Classes]):
         self.card.caption = sentences(
             "Rows without a class or a cluster are not scored.", self.analysis.sample_note()
         )
-        self.put(column(self.figure(draw_grid(grid, "", self.state.partition.names)), sheet, gap=0))
+        self.put(
+            column(self.figure(draw_grid(grid, "", self.state.partition.titles)), sheet, gap=0)
+        )
 
 
 class CompareTab(Rows):
@@ -354,5 +366,9 @@ class CompareTab(Rows):
         for view in (self.race, self.standings, self.agreement):
             view.algorithms = self.entrants.param.chosen
         self.standings.criterion = self.race.param.criterion
+        self.validation = ValidationView(state)
+        self.validation.uploaded = self.entrants.param.labellings
         pair = self.agreement, self.classes
-        super().__init__(state, self.entrants, self.race, self.standings, pair, self.pinned)
+        super().__init__(
+            state, self.entrants, self.validation, self.race, self.standings, pair, self.pinned
+        )

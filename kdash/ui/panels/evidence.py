@@ -34,6 +34,7 @@ class SeparationView(Panel[tuple[Evidence, hv.Overlay | None]]):
         "Right: how well other methods find these clusters, and how well methods agree in tables "
         "with the same margins and correlations but no clusters. It does not follow k."
     )
+    needs = ("named",)
 
     def compute(self, shown: Partition) -> tuple[Evidence, hv.Overlay | None]:
         return evidence_of(shown.analysis), draw_test(shown.analysis, agreement_of(shown.analysis))
@@ -41,7 +42,8 @@ class SeparationView(Panel[tuple[Evidence, hv.Overlay | None]]):
     def draw(self, value: tuple[Evidence, hv.Overlay | None]) -> None:
         found, test = value
         height = max(200, 70 + 55 * min(len(found.pairs), MAX_PAIRS))
-        charts = filter(None, (draw_pairs(found), test))
+        names = Partition(self.analysis, found.answer.labels).names
+        charts = filter(None, (draw_pairs(found, names), test))
         figures = [self.figure(chart.opts(height=height, clone=False)) for chart in charts]
         for figure, share in zip(figures, (3, 2), strict=False):
             figure.styles = {"flex": f"{share} 1 {130 * share}px", "min-width": "0"}
@@ -182,7 +184,7 @@ class FlowView(Panel[pd.DataFrame]):
             f"Shows k = {ks[0]} to {ks[-1]}." if len(ks) < len(state.ks) else "",
             moves.attrs["note"],
         )
-        self.put(self.figure_over_k(draw_flow(moves, state.k, state.partition.names)))
+        self.put(self.figure_over_k(draw_flow(moves, state.k, state.partition.titles)))
 
     def _reading(self, moves: pd.DataFrame) -> str:
         if criteria.is_nested(moves):

@@ -94,7 +94,7 @@ class SilhouetteView(Paged[_Silhouettes]):
             return Page(message=clusters.NO_SILHOUETTE)
         widths, shapes = self._by_k[shown.k]
         caption = sentences(widths.summary, shown.analysis.sample_note())
-        return Page(self.plot.showing(shapes, shown.labels, self.marked), caption)
+        return Page(self.plot.showing(shapes, shown.labels, self.marked, shown.names), caption)
 
     def focus(self, changed: set[str]) -> None:
         super().focus(changed)

@@ -10,12 +10,16 @@ from bokeh.events import Tap
 from kdash.core.records import NOISE, T
 from kdash.core.text import sentences, shorten
 from kdash.diagnostics import profiles
+from kdash.diagnostics.description import Description
 from kdash.diagnostics.profiles import Contrasts, Shares
 from kdash.diagnostics.tables import Grid
 from kdash.engine.partition import Partition
 from kdash.errors import NotApplicable
+from kdash.export.cards import cards
+from kdash.export.summary import asset
 from kdash.plots.parts import draw_grid
 from kdash.plots.profiles import draw_spread
+from kdash.ui.components.base import html
 from kdash.ui.components.fields import (
     Field,
     cluster_cell,
@@ -28,6 +32,8 @@ from kdash.ui.state import State
 
 _Spread = tuple[Sequence[Hashable], Hashable, pd.DataFrame | Grid]  # of one among these columns
 _Lines = tuple[list[str], list[list[Field | str]]]
+_MOST_CARDS = 30
+_WHOLE_WIDTH = ".kdash { max-width: none; --card: 29em; }"
 _EXAMPLES = 2
 _EXAMPLE_COLUMNS = 5
 
@@ -46,12 +52,8 @@ class ClustersView(_Profile[tuple[Shares, list[str]]]):
         self.sheet = Sheet()
 
     def compute(self, shown: Partition) -> tuple[Shares, list[str]]:
-        shares = profiles.shares_of(shown)
-        clusters = range(len(shares.sizes))
-        if shown.analysis.dataset.recipe is None:
-            return shares, ["" for _ in clusters]
-        found = profiles.contrasts(shown)
-        return shares, [found.traits(cluster) or "nothing much" for cluster in clusters]
+        described = Description(shown)
+        return profiles.shares_of(shown), [described.summary(c) for c in range(shown.k)]
 
     def draw(self, value: tuple[Shares, list[str]]) -> None:
         shares, traits = value
@@ -76,7 +78,7 @@ class ClustersView(_Profile[tuple[Shares, list[str]]]):
             "" if self.analysis.space.euclidean else "Measured on an embedding of the distances.",
         )
         headings = "Cluster", "Name", "Rows", "Share", "Scatter explained", "Scatter within"
-        self.put(self.sheet.fill([*headings, "Stands out by" if any(traits) else ""], rows))
+        self.put(self.sheet.fill([*headings, "Stands out by"], rows))
 
     def _identity(self, cluster: int) -> tuple[Field, Field]:
         name, rename = (
@@ -84,7 +86,7 @@ class ClustersView(_Profile[tuple[Shares, list[str]]]):
             partial(self.state.rename, cluster),
         )
         return (
-            cluster_cell({}, cluster),
+            cluster_cell({cluster: f"{self.state.partition.noun.capitalize()} {cluster}"}, cluster),
             entry(
                 f"Name of cluster {cluster}",
                 name,
@@ -93,6 +95,22 @@ class ClustersView(_Profile[tuple[Shares, list[str]]]):
                 details={"placeholder": "Give it a name"},
             ),
         )
+
+
+class PortraitsView(_Profile[str]):
+    title = "Who is in each"
+    hint = "Typical values are medians, or shares of a category, over the whole table."
+    savable = False
+
+    def compute(self, shown: Partition) -> str:
+        if shown.k < 2:
+            raise NotApplicable(
+                "There is one cluster. Move k, or make segments, to compare groups."
+            )
+        return cards(Description(shown), _MOST_CARDS, discreet=False)
+
+    def draw(self, markup: str) -> None:
+        self.put(html(f"<div class='kdash'>{markup}</div>", asset("summary.css") + _WHOLE_WIDTH))
 
 
 class DistributionView(_Profile[_Spread]):
@@ -119,7 +137,7 @@ class DistributionView(_Profile[_Spread]):
             else "Boxes hold the middle half of the rows, lines 90%; dots are the extremes.",
             self.analysis.sample_note(),
         )
-        self.put(self.figure(draw_spread(found, column, "", self.state.partition.names)))
+        self.put(self.figure(draw_spread(found, column, "", self.state.partition.titles)))
 
 
 class AnnotationsView(DistributionView):
@@ -156,7 +174,7 @@ class ContrastView(_Profile[Contrasts]):
             f"The {shown} most telling of {count:,}." if shown < count else "",
             self.analysis.sample_note(),
         )
-        self.put(self.figure(draw_grid(grid, "", self.state.partition.names), on_tap))
+        self.put(self.figure(draw_grid(grid, "", self.state.partition.titles), on_tap))
 
 
 class ExamplesView(_Profile[_Lines]):
@@ -180,7 +198,7 @@ class ExamplesView(_Profile[_Lines]):
                 names = result.dataset.row_names(result.table_rows[rows])
                 lines += [
                     [
-                        cluster_cell(shown.names, cluster),
+                        cluster_cell(shown.titles, cluster),
                         kind,
                         shorten(name, 40),
                         numeral(f"{confidence[row]:.2f}"),
@@ -200,4 +218,6 @@ class ProfilesTab(Rows):
         self.contrast = ContrastView(state, self.distribution)
         self.annotations, self.examples = AnnotationsView(state), ExamplesView(state)
         pair = self.contrast, self.distribution
-        super().__init__(state, self.clusters, pair, self.examples, self.annotations)
+        super().__init__(
+            state, self.clusters, PortraitsView(state), pair, self.examples, self.annotations
+        )

@@ -43,7 +43,7 @@ class JaccardView(Panel[pd.DataFrame]):
     def draw(self, table: pd.DataFrame) -> None:
         warning = "Stability is no proof: a cut through one long cloud also comes back."
         self.card.caption = sentences(table.attrs["note"], warning)
-        self.put(self.figure(draw_jaccard(table, self.state.partition.names)))
+        self.put(self.figure(draw_jaccard(table, self.state.partition.titles)))
 
 
 class UnstableView(Panel[pd.DataFrame]):
@@ -59,7 +59,7 @@ class UnstableView(Panel[pd.DataFrame]):
         return table
 
     def draw(self, table: pd.DataFrame) -> None:
-        given, first = self.state.partition.names, table[:_MAX_LISTED]
+        given, first = self.state.partition.titles, table[:_MAX_LISTED]
         cut = f"The first {_MAX_LISTED} are listed." if len(table) > _MAX_LISTED else ""
         self.card.caption = sentences(table.attrs["note"], cut)
         names = self.analysis.dataset.row_names(self.analysis.table_rows[first["position"]])

@@ -111,7 +111,7 @@ class RowsView(Panel[tuple[Partition, np.ndarray]]):
         self._start, shown = start, self._shown
         rows = self._listed[start : start + _ROWS_A_PAGE]
         table = shown.analysis.dataset.table.iloc[rows]
-        clusters = [cluster_cell(shown.names, cluster) for cluster in shown.on_table[rows]]
+        clusters = [cluster_cell(shown.titles, cluster) for cluster in shown.on_table[rows]]
         lines = zip(table.index, clusters, _lines(table) or [[]] * len(rows), strict=True)
         self.sheet.fill(
             self._headings([*_OWN_HEADINGS, *table.columns[:MAX_COLUMNS]]),

@@ -1,11 +1,10 @@
 """Take away: files, code and words for the partition on screen."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import PurePath
 
+from kdash.assignment.classifier import classifier_of
 from kdash.core.text import escape
 from kdash.data.export import labels_file, text_format
 from kdash.engine.partition import Partition
@@ -21,8 +20,9 @@ from kdash.ui.components.fields import (
     markup,
     switch,
 )
-from kdash.ui.components.forms import Card, Copyable, Form, Saver
+from kdash.ui.components.forms import Card, Copyable, Form, Saver, file_name
 from kdash.ui.panels.base import Panel, Rows
+from kdash.ui.panels.new_rows import NewRowsView
 from kdash.ui.state import State
 from kdash.ui.view import View
 
@@ -34,6 +34,7 @@ class Download:
     changes: Sequence[str] = ()  # what differs from the user's own table
 
 
+_ALL_ZERO = "At k = 1 every cluster is 0. For labels that you can use, move k or make segments."
 Maker = Callable[[Partition], Download]
 
 
@@ -42,8 +43,16 @@ def _table(kind: str | None, shown: Partition) -> Download:
     dataset = shown.analysis.dataset
     kind, changes = kind or text_format(dataset.source), list[str]()
     content = labels_file(
-        dataset, shown.label_series(), shown.confidence_series(), kind, shown.names, changes.append
+        dataset,
+        shown.label_series(),
+        shown.confidence_series(),
+        kind,
+        shown.label_names,
+        changes.append,
+        shown.flags,
     )
+    if shown.k == 1:
+        changes.append(_ALL_ZERO)
     return Download(f"clusters.{kind}", content, changes)
 
 
@@ -53,6 +62,10 @@ def _report(with_rows: bool, shown: Partition) -> Download:
 
 def _saved(shown: Partition) -> Download:
     return Download("result.kdash", to_bytes(shown.analysis))
+
+
+def _model(shown: Partition) -> Download:
+    return Download("model.kdash", to_bytes(classifier_of(shown)))
 
 
 class FilesView(View):
@@ -90,19 +103,20 @@ class FilesView(View):
         report.show(
             _about(
                 "Report",
-                "One HTML page that opens offline, with the answer, the main figures and the "
-                "methods. It holds none of your rows unless you ask.",
+                "One HTML page that opens offline, with the answer, a card for each cluster, "
+                "and the evidence. It holds none of your rows unless you ask.",
             ),
             self._button("Download report", partial(_report, self._with_rows)),
             switch("Include the rows", self._with_rows, self._include_rows),
         )
         saved.show(
             _about(
-                "Saved result",
-                "The whole analysis, your table and the clusters' names, to open again with "
-                "<code>kdash.load</code>. It opens at the verdict's k.",
+                "Saved result, or model",
+                "For <code>kdash.load</code>. The result has your whole table, and opens at the "
+                "verdict's k. The model has no row, and only labels new ones.",
             ),
             self._button("Save result", _saved),
+            self._button("Save model", _model),
         )
 
     @property
@@ -126,14 +140,13 @@ class FilesView(View):
 
     def _download(self, label: str, make: Maker) -> None:
         shown = self.state.partition
-        stem = re.sub(r"\W+", "-", PurePath(shown.analysis.dataset.name).stem)[:60].strip("-")
 
         def tell(status: Field | None) -> None:
             self.redraw(set())
             self.status.show(status)
 
         def hand_over(file: Download) -> None:
-            self.saver.hand_over(f"{stem or 'data'}-{file.ending}", file.content)
+            self.saver.hand_over(file_name(shown.analysis.dataset.name, file.ending), file.content)
             changes = f"<p role='status'><b>In the file:</b> {escape(' '.join(file.changes))}</p>"
             tell(markup(changes) if file.changes else None)
 
@@ -183,4 +196,5 @@ class TakeAwayTab(Rows):
     def __init__(self, state: State) -> None:
         self.files, self.code = FilesView(state), CodeView(state)
         self.paragraph = ParagraphView(state)
-        super().__init__(state, self.files, (self.code, self.paragraph))
+        self.new_rows = NewRowsView(state)
+        super().__init__(state, self.files, self.new_rows, (self.code, self.paragraph))

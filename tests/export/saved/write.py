@@ -62,6 +62,20 @@ def held(result):
     }
 
 
+def customers():
+    steps = np.arange(1, 161)
+    spend, visits = (steps * 37 % 101) ** 2.0, steps * 11 % 23
+    answers = np.array(["Never", "Sometimes", "Often"])[steps % 3]
+    return pd.DataFrame({"spend": spend, "visits": visits, "reads": answers}).mask(
+        np.eye(160, 3) > 0
+    )
+
+
+def predicted(saved):
+    found = saved.predict(customers()[::2])
+    return [saved.k, found["name"].tolist(), found["confidence"].round(6).tolist()]
+
+
 if __name__ == "__main__":
     for name, (data, options) in cases().items():
         path = Path(__file__).with_name(f"{VERSION}-{name}.kdash")
@@ -69,3 +83,10 @@ if __name__ == "__main__":
             result = kdash.analyze(data, k_max=4, references=3, **options)
             result.save(path)
             path.with_suffix(".json").write_text(json.dumps(held(result)), encoding="utf-8")
+
+    for name, data in (("segments", True), ("segments-model", False)):
+        path = Path(__file__).with_name(f"{VERSION}-{name}.kdash")
+        if not path.exists():
+            result = kdash.segment(customers(), k=3, references=3).rename(["a", "b", "c"])
+            result.save(path, data=data)
+            path.with_suffix(".json").write_text(json.dumps(predicted(result)), encoding="utf-8")

@@ -1,0 +1,107 @@
+"""Print the figures of docs/segments.md.
+
+python -m benchmarks.segments stability FILE ...   against k-means on power-transformed columns
+python -m benchmarks.segments errors               how often a claim is false on generated tables
+"""
+
+import argparse
+import warnings
+from pathlib import Path
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import PowerTransformer
+
+import kdash
+from benchmarks.speed.measuring import table as markdown
+from kdash.data import DataOptions, prepare
+from kdash.evidence.consensus import NOT_DRAWN
+from kdash.evidence.resampling import best_jaccards
+
+RESAMPLES, DRAWS = 60, 10
+
+
+def weakest_jaccard(method, n):
+    """All of `method(rows)` is run again on each bootstrap sample, its preparation too."""
+    labels, found = method(np.arange(n)), []
+    for b in range(RESAMPLES):
+        rows, again = np.random.default_rng([1, b]).integers(n, size=n), np.full(n, NOT_DRAWN)
+        again[rows] = method(rows)
+        found.append(best_jaccards(labels, again))
+    return f"{np.nanmean(found, axis=0).min():.2f}"
+
+
+def stability(path):
+    chosen = kdash.segment(path)
+    table, columns = chosen.dataset.table, chosen.columns
+    X = prepare(table, DataOptions(columns=columns, scale="none")).space.X
+    for k in dict.fromkeys([chosen.k, 4]):
+
+        def ours(rows, k=k):
+            return kdash.segment(table.iloc[rows], k, resamples=2, references=2).labels.to_numpy()
+
+        def theirs(rows, k=k):
+            return KMeans(k, n_init=10, random_state=0).fit_predict(
+                PowerTransformer().fit_transform(X[rows])
+            )
+
+        result = chosen.at(k)
+        shares = result.labels.value_counts(normalize=True)
+        yield {
+            "Table": Path(path).stem,
+            "k": f"{k}{', chosen' * (k == chosen.k)}",
+            "Kind": result.kind,
+            "Shares": f"{shares.min():.0%} to {shares.max():.0%}",
+            "Weakest Jaccard": weakest_jaccard(ours, len(X)),
+            "That of the peer": weakest_jaccard(theirs, len(X)),
+        }
+
+
+def errors():
+    quick, counts = {"references": 2}, {}
+
+    def count(claim, made):
+        counts.setdefault(claim, []).extend(np.atleast_1d(made))
+
+    for seed in range(DRAWS):
+        random = np.random.default_rng([2, seed])
+        for n, p in ((200, 2), (1000, 2), (300, 4), (1000, 8)):
+            kind = kdash.segment(random.normal(size=(n, p)), **quick).kind
+            count("A round normal cloud is called natural or reproducible", kind != "constructed")
+            for draw in (random.normal, random.uniform, random.lognormal):
+                X = draw(0, 0.6, (n, p))
+                cut = KMeans(2 + seed % 3, random_state=0).fit_predict(X)
+                verdicts = kdash.validate(X, cut, criteria="elbow").clusters["verdict"]
+                count("A cut of one population is said to hold", verdicts == "holds")
+                count("A cut of one population is said to need splitting", verdicts == "split")
+            groups = np.arange(n) % 4
+            X = random.normal(size=(n, p))
+            X[:, :2] += 5 * np.c_[groups % 2, groups // 2]
+            verdicts = kdash.validate(X, groups, **quick).clusters["verdict"]
+            count("A cluster 5 standard deviations from others does not hold", verdicts != "holds")
+            found = kdash.segment(X, **quick).labels
+            count(
+                "Four such clusters are not the segments", adjusted_rand_score(found, groups) < 0.9
+            )
+        customers = kdash.example("customers").sample(frac=1, random_state=seed)
+        model = kdash.segment(customers[:700], k=4, resamples=2, **quick)
+        for size in (10, 30, 100, 400):
+            for start in range(700, 1500, max(size, 100)):
+                found = model.predict(customers[start : start + size])
+                count("A batch of the same population is said to drift", bool(found.attrs["drift"]))
+                count("One of its rows gets -1", found["cluster"] == -1)
+    for claim, made in counts.items():
+        yield {"False claim": claim, "Made": f"{np.sum(made):,} of {len(made):,}"}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["stability", "errors"])
+    parser.add_argument("files", nargs="*")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", kdash.DriftWarning)
+    lines = (
+        errors() if options.what == "errors" else (x for f in options.files for x in stability(f))
+    )
+    print(markdown(list(lines)))

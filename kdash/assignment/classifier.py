@@ -1,0 +1,156 @@
+"""All that it takes to label new rows as a partition's own were labelled."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from kdash.algorithms.segmentation import Centres
+from kdash.algorithms.valley.membership import density_shares
+from kdash.assignment.drift import (
+    Margin,
+    drifted_columns,
+    drifted_shares,
+    fit_margins,
+    out_of_bounds,
+)
+from kdash.assignment.prototypes import Prototypes, fenced, fit_prototypes
+from kdash.core.labels import count_clusters
+from kdash.core.records import NOISE
+from kdash.core.text import cluster_name, shorten
+from kdash.data import DataOptions, Dataset, Source
+from kdash.data.preparation.intake import Intake
+from kdash.data.preparation.prepare import replayable
+from kdash.data.readers.source import Data
+from kdash.diagnostics.projections import thinned
+from kdash.engine.partition import Partition
+from kdash.kernels.sums import centroids
+
+_BY_CENTRES = ("kmeans", "kmeans_random", "kmeans_given")
+_LEARNT_ROWS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """New rows with their labels."""
+
+    source: Source
+    table: pd.DataFrame  # cluster, name if any was given, and confidence
+    drift: list[str]  # a sentence for each way in which they differ from the fitted rows
+    sizes: pd.DataFrame  # by cluster, and last for -1: its name, rows, share, and share before
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    intake: Intake
+    prototypes: Prototypes
+    centres: Centres | None  # they decide, if they define the clusters
+    # Where the clusters show best, if that is in other coordinates. These then decide.
+    projection: np.ndarray | None
+    projected: Prototypes | None
+    margins: list[Margin]
+    counts: np.ndarray  # of the fitted rows by cluster, and last of the outliers
+    names: dict[int, str]  # that the user gave
+    noun: str  # "cluster" or "segment"
+
+    @property
+    def k(self) -> int:
+        return len(self.counts) - 1
+
+    def name(self, cluster: int) -> str:
+        unnamed = {cluster: f"{self.noun.capitalize()} {cluster}"}
+        return cluster_name(cluster, unnamed | self.names)
+
+    @property
+    def label_names(self) -> dict[int, str] | None:
+        return {cluster: self.name(cluster) for cluster in range(self.k)} if self.names else None
+
+    def assign(self, data: Data, options: DataOptions | None = None) -> Batch:
+        source, encoded = self.intake.read(data, options)
+        rows, space = self.intake.recipe.apply(encoded)
+        labels, confidence = np.full(len(source.table), NOISE), np.full(len(source.table), np.nan)
+        if len(rows):
+            found, shares, unlike = self._nearest(space.X)
+            if self.margins:
+                unlike |= out_of_bounds(self.margins, encoded)[rows]
+            labels[rows], confidence[rows] = np.where(unlike, NOISE, found), shares * ~unlike
+        table = pd.DataFrame({"cluster": labels, "confidence": confidence}, source.table.index)
+        if self.names:
+            table.insert(1, "name", np.array([*map(self.name, range(self.k)), None])[labels])
+        names = [shorten(self.name(cluster)) for cluster in range(self.k)]
+        drift = drifted_columns(self.margins, encoded) if self.margins else []
+        drift += drifted_shares(self.counts, _counted(labels[rows], self.k), names)
+        counts, clusters = _counted(labels, self.k), [*range(self.k), NOISE]
+        sizes = {
+            "name": list(map(self.name, clusters)),
+            "rows": counts,
+            "share": counts / max(1, len(labels)),
+            "before": self.counts / self.counts.sum(),
+        }
+        return Batch(source, table, drift, pd.DataFrame(sizes, pd.Index(clusters, name="cluster")))
+
+    def _nearest(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each row's cluster, its confidence, and whether it is far from all."""
+        distances = self.prototypes.distances(X)
+        unlike = self.prototypes.beyond(distances)  # it may be wild where nothing is decided
+        if self.centres is not None:
+            distances = np.sqrt(self.centres.squares(X))
+        elif self.projected is not None:
+            X = X @ self.projection
+            distances = self.projected.distances(X)
+            unlike |= self.projected.beyond(distances)
+        return distances.argmin(axis=1), density_shares(distances, X.shape[1]).max(axis=1), unlike
+
+
+def classifier_of(shown: Partition) -> Classifier:
+    analysis, saved = shown.analysis, shown.analysis.dataset
+    dataset = replayable(saved)
+    intake, labels, X = (
+        dataset.intake,
+        shown.on_table[dataset.rows].astype(np.int32),
+        dataset.space.X,
+    )
+    # An old file's projection and centres hold only if its table has been prepared as it was then.
+    same = X is saved.space.X or (X.shape == saved.space.X.shape and np.allclose(X, saved.space.X))
+    centres = _centres(shown) if same else None
+    projection = analysis.verdict.projection if same and shown.algorithm is None else None
+    if centres is not None or count_clusters(labels) < 2:
+        projection = None
+
+    def learnt(X: np.ndarray, deciding: bool) -> Prototypes:
+        rows = thinned(labels, _LEARNT_ROWS)
+        found = analysis.tasks.call("Prototypes", fit_prototypes, X[rows], labels[rows], deciding)
+        return fenced(found, X, labels)
+
+    return Classifier(
+        replace(intake, recipe=replace(intake.recipe.lasting, notes=[])),
+        learnt(X, centres is None and projection is None),
+        centres,
+        projection,
+        None if projection is None else learnt(X @ projection, True),
+        _margins(dataset),
+        _counted(labels, count_clusters(labels)),
+        shown.names,
+        shown.noun,
+    )
+
+
+def _centres(shown: Partition) -> Centres | None:
+    maker = shown.algorithm or shown.analysis.verdict.answer.algorithm
+    X, labels, centres = shown.analysis.space.X, shown.labels, shown.centres
+    if centres is None and maker in _BY_CENTRES and labels.min() >= 0:
+        centres = Centres.of(centroids(X, labels)).numbered(X, labels)
+    # The centre of a single row is that row.
+    return centres if centres is not None and np.bincount(labels).min() > 1 else None
+
+
+def _margins(dataset: Dataset) -> list[Margin]:
+    assert dataset.recipe is not None
+    if (encoding := dataset.recipe.encoding) is None:
+        return []
+    measured = [c not in encoding.levels and c not in encoding.scales for c in encoding.owners]
+    return fit_margins(encoding(dataset.table), encoding.axes, np.array(measured))
+
+
+def _counted(labels: np.ndarray, k: int) -> np.ndarray:
+    return np.bincount(np.where(labels == NOISE, k, labels), minlength=k + 1)

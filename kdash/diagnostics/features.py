@@ -1,0 +1,114 @@
+"""The columns by which clusters are described, over the whole table and in its own units."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from kdash.core.text import amount, shorten
+from kdash.data.preparation.labels import category_codes
+from kdash.data.preparation.roles import MAX_CATEGORIES, with_role
+from kdash.data.readers import names
+from kdash.data.readers.answers import Scale, scale_of
+from kdash.data.readers.values import categories, is_number, sampled_rows
+from kdash.diagnostics.profiles import contrasts, is_measured, sparse_cells
+from kdash.diagnostics.tables import MAX_LINES
+from kdash.engine.partition import Partition
+
+MOST_COLUMNS = 60  # of a wider table, only each cluster's markers are described
+_MARKERS, _ABSENT_MARKERS = 8, 2
+_MOST_ANNOTATIONS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """A column of numbers or of graded answers, or one category of a column."""
+
+    column: Hashable
+    cells: np.ndarray  # per row of the table: a number or a code, and NaN if missing
+    words: dict[float, str] = field(default_factory=dict)  # for the codes
+    level: float | None = None  # the code of the category
+    clustered: bool = True
+
+    @property
+    def name(self) -> str:
+        return shorten(self.column, 48)
+
+    def values(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        cells = self.cells[rows]
+        return (
+            cells if self.level is None else np.where(np.isnan(cells), np.nan, cells == self.level)
+        )
+
+    def word(self, value: float) -> str:
+        return shorten(self.words[value]) if value in self.words else amount(value)
+
+
+def features_of(shown: Partition) -> list[Feature]:
+    """The clustered columns first, and then the annotations."""
+    found = [each for column in _clustered(shown) for each in _features(*column, clustered=True)]
+    for cells in _annotations(shown):
+        # An ID that repeats is an annotation too, but it tells nothing, and must not be quoted.
+        many = not is_number(cells.dtype) and categories(cells).nunique() > MAX_CATEGORIES
+        if not (many or names.ID.fullmatch(names.words_of(cells.name))):
+            found += _features(cells, None, clustered=False)
+    return found
+
+
+def _clustered(shown: Partition) -> Iterator[tuple[pd.Series, Scale | None]]:
+    dataset = shown.analysis.dataset
+    if dataset.recipe is None:
+        return
+    columns = dataset.columns if len(dataset.columns) <= MOST_COLUMNS else _markers(shown)
+    if (cells := sparse_cells(shown.analysis, np.arange(len(dataset.table)))) is not None:
+        chosen = cells[:, pd.Index(dataset.columns).get_indexer_for(columns)].toarray()
+        yield from ((pd.Series(x, name=c), None) for c, x in zip(columns, chosen.T, strict=True))
+        return
+    scales = {} if dataset.recipe.encoding is None else dataset.recipe.encoding.scales
+    yield from ((dataset.table[column], scales.get(column)) for column in columns)
+
+
+def _markers(shown: Partition) -> list[Hashable]:
+    found = contrasts(shown)
+    order = np.argsort(-np.nan_to_num(found.z), axis=0, kind="stable")
+    lines = np.unique(np.vstack([order[:_MARKERS], order[-_ABSENT_MARKERS:]]))
+    return list(dict.fromkeys(found.columns[line] for line in lines))
+
+
+def _annotations(shown: Partition) -> list[pd.Series]:
+    dataset, known = shown.analysis.dataset, []
+    if dataset.truth is not None:
+        name = next(iter(with_role(dataset.roles, "truth")), "known class")
+        known.append(pd.Series([*dataset.classes, None], name=name).iloc[dataset.truth])
+    if dataset.annotations is not None:
+        known += [cells for _, cells in dataset.annotations.items()]
+    return [
+        dataset.table[cells.name]  # which has the unusable rows too
+        if dataset.options.cluster == "rows" and cells.name in dataset.table
+        else cells.set_axis(pd.Index(dataset.rows)).reindex(range(len(dataset.table)))
+        for cells in known[:_MOST_ANNOTATIONS]
+    ]
+
+
+def _features(cells: pd.Series, scale: Scale | None, clustered: bool) -> list[Feature]:
+    if cells.dtype.kind in "mM":
+        return []
+    some = cells.iloc[sampled_rows(len(cells))]
+    if is_number(cells.dtype):
+        values = cells.to_numpy(float, na_value=np.nan)
+        values = np.where(np.isinf(values), np.nan, values)
+        coded = (some.nunique() == 2 if clustered else not is_measured(some)) and (
+            cells.nunique() == some.nunique()
+        )
+        if not coded:
+            return [Feature(cells.name, values, clustered=clustered)]
+    elif (scale := scale or scale_of(some)) is not None and len(set(scale.codes.values())) > 2:
+        words = {code: answer for answer, code in scale.codes.items() if code not in scale.missing}
+        return [Feature(cells.name, scale(cells), words, clustered=clustered)]
+    codes, levels = category_codes(cells)
+    common = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:MAX_LINES]
+    values, words = np.where(codes < 0, np.nan, codes), dict(enumerate(levels))
+    return [
+        Feature(cells.name, values, words, code, clustered) for code in np.sort(common).tolist()
+    ]
