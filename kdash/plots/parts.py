@@ -77,10 +77,13 @@ def bokeh_figure(chart: Chart) -> Plot:
 
     HoloViews' renderer remembers its last plot, and ties each plot for good to the current
     document, which on a thread is the process's or another visitor's. Only a renderer in server
-    mode takes the document that it is given.
+    mode takes the document that it is given. Its cache of options holds titles and ticks, and
+    through a tooltip the whole figure.
     """
     renderer = hv.renderer("bokeh").instance(mode="server")
-    return renderer.get_plot(chart, doc=Document()).state
+    figure = renderer.get_plot(chart, doc=Document()).state
+    hv.Store._lookup_cache["bokeh"] = {}
+    return figure
 
 
 def _displayed(chart: Chart) -> tuple[dict[str, str], dict[str, object]] | None:

@@ -59,11 +59,14 @@ def skewness(values: np.ndarray) -> np.ndarray:
 def fit_power(values: np.ndarray) -> Power:
     """For each skewed column, the shifted logarithm that leaves it most symmetric."""
     skew = skewness(values)
-    columns = np.flatnonzero(np.abs(skew) > _SKEWED)
+    # Rounding alone can give a constant column a skewness.
+    varies = np.fmax.reduce(values) > np.fmin.reduce(values)
+    columns = np.flatnonzero(varies & (np.abs(skew) > _SKEWED))
     x, side = values[:, columns], np.sign(skew[columns])
     origins = side * np.fmin.reduce(side * x)
     offsets = np.abs(x - origins)
     least = np.array([np.quantile(column[column > 0], _LOW) for column in offsets.T])
+    least = np.fmax(least, 1e-100 * np.fmax.reduce(offsets))  # or a ratio could overflow
     units = side * np.geomspace(least, _LINE * np.nanmean(offsets, axis=0), _SHIFTS)
     left = np.abs([skewness(np.log1p((x - origins) / unit)) for unit in units])
     best = units[left.argmin(axis=0), np.arange(len(columns))]

@@ -9,7 +9,8 @@ import lzma
 import math
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from io import BytesIO, IOBase
 from pathlib import Path
@@ -71,7 +72,11 @@ def read(data: Data, options: DataOptions | None = None) -> Source:
 
 def glimpse(upload: Upload, options: DataOptions) -> Glimpse:
     """How a file starts, even if it cannot be read as a table. It raises as `read` may."""
-    name, content = upload.name, _inner(upload.name, upload.content)
+    with _opening(upload.name):
+        return _start(upload.name, _inner(upload.name, upload.content), options)
+
+
+def _start(name: str, content: bytes, options: DataOptions) -> Glimpse:
     if content.startswith((_ZIP, _OLD_EXCEL)):
         size = _unpacked_size(_archive(name, content)) if content.startswith(_ZIP) else len(content)
         sheets, sheet, rows = read_apart(name, (content, options.sheet), size)
@@ -111,15 +116,21 @@ def _bounded(stream: IO[bytes], what: str) -> bytes:
     return content.getvalue()
 
 
-def _read_file(name: str, content: bytes, options: DataOptions) -> Source:
+@contextmanager
+def _opening(name: str) -> Iterator[None]:
     try:
-        source = _parse(name, _inner(name, content), options)
+        yield
     except (DataError, MemoryError):
         raise
     except Exception as error:  # each format's library has its own exceptions for damage
         raise DataError(
             f"{quoted(name)} is damaged or not a table: {first_line(error)}."
         ) from error
+
+
+def _read_file(name: str, content: bytes, options: DataOptions) -> Source:
+    with _opening(name):
+        source = _parse(name, _inner(name, content), options)
     if options.sheet is not None and not source.sheets:
         raise DataError(f"{quoted(name)} is not a workbook, so it has no sheet to choose.")
     return source
