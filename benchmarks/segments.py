@@ -2,10 +2,12 @@
 
 python -m benchmarks.segments stability FILE ...   against k-means on power-transformed columns
 python -m benchmarks.segments errors               how often a claim is false on generated tables
+python -m benchmarks.segments nulls                the thresholds of algorithms/calibration.py
 """
 
 import argparse
 import warnings
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +17,14 @@ from sklearn.preprocessing import PowerTransformer
 
 import kdash
 from benchmarks.speed.measuring import table as markdown
+from kdash.algorithms.valley.overlap import as_z, gain_over_one_mode
+from kdash.algorithms.valley.separation import discriminant
 from kdash.data import DataOptions, prepare
+from kdash.engine.partition import Partition
 from kdash.evidence.consensus import NOT_DRAWN
 from kdash.evidence.resampling import best_jaccards
+from kdash.verdict.boundaries import unrounded
+from kdash.verdict.segments import steadiness
 
 RESAMPLES, DRAWS = 60, 10
 
@@ -95,13 +102,39 @@ def errors():
         yield {"False claim": claim, "Made": f"{np.sum(made):,} of {len(made):,}"}
 
 
+def nulls():
+    """What k-means makes of single populations."""
+    found = {}
+    for seed, n, p in product(range(DRAWS), (100, 400, 2000), (2, 5, 20)):
+        random = np.random.default_rng([3, seed])
+        for name in ("normal", "uniform", "lognormal"):
+            X = unrounded(getattr(random, name)(0, 0.6, (n, p)) * np.r_[3, np.ones(p - 1)], seed)
+            side = KMeans(2, random_state=0).fit_predict(X) == 0
+            if min(side.sum(), n - side.sum()) >= 5:
+                left, right = discriminant(X[side], X[~side])
+                apart = (right.mean() - left.mean()) / np.sqrt((left.var() + right.var()) / 2)
+                found.setdefault(f"Separation of a cut, {name}", []).append(apart)
+                humps = as_z(np.array(gain_over_one_mode(X[side], X[~side])))
+                found.setdefault("Two humps against one, as a z", []).append(max(humps, -9))
+        if p == 2:  # where a round cloud comes nearest to being reproducible
+            shown = Partition.of(kdash.segment(random.normal(size=(n, p)), references=2))
+            sweep = shown.analysis.sweep("segmentation")
+            halves = steadiness(sweep, {shown.k: shown.labels})[shown.k].halves
+            found.setdefault("Agreement of halves", []).append(halves)
+    for name, values in found.items():
+        yield {
+            "Quantity": name,
+            **{f"{q}%": f"{np.percentile(values, q):.2f}" for q in (50, 95, 99)},
+        }
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["stability", "errors"])
+    parser.add_argument("what", choices=["stability", "errors", "nulls"])
     parser.add_argument("files", nargs="*")
     options = parser.parse_args()
     warnings.simplefilter("ignore", kdash.DriftWarning)
-    lines = (
-        errors() if options.what == "errors" else (x for f in options.files for x in stability(f))
+    compared = (line for file in options.files for line in stability(file))
+    print(
+        markdown(list({"stability": compared, "errors": errors(), "nulls": nulls()}[options.what]))
     )
-    print(markdown(list(lines)))

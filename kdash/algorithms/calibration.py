@@ -1,7 +1,8 @@
 """Every threshold of the default verdict, with its origin.
 
-simulated   on generated tables, by `python -m benchmarks.calibrate`
-fitted      by logistic regression, in the same script
+simulated   on generated tables, by `python -m benchmarks.calibrate`; from validating given labels
+            on, by `python -m benchmarks.segments nulls`
+fitted      by logistic regression, in the first script
 literature  from the paper named
 budget      bounds the time; a larger value should only refine the answer
 by hand     chosen while looking at the tables of docs/verdict.md, and derived from nothing
@@ -152,12 +153,12 @@ class Calibration:
     same_groups: float = 0.65  # literature: Steinley (2004); below it, recovery is poor
 
     # Validating given labels
-    cut_separation: float = 3.7  # simulated: 1 in 100 cuts of a flat population lie farther apart
-    normal_cut_separation: float = 3.2  # simulated: the same for a normal population
+    cut_separation: float = 3.7  # simulated: cuts of a flat population reach 3.5, give or take 0.2
+    normal_cut_separation: float = 3.2  # simulated: under 1 in 100 cuts of a normal one exceed it
     two_humps_z: float = 3.0  # simulated: under 1 in 100 cuts of one population exceed it
 
     # Segments
-    reproduced_rand: float = 0.75  # simulated: halves of a round normal cloud seldom agree better
+    reproduced_rand: float = 0.75  # simulated: 1 in 20 round clouds of two columns exceed it
     highly_stable: float = 0.85  # literature: Hennig's mark for a Jaccard index, in fpc
     largest_segment: float = 0.6  # by hand: a split with a larger one is of little use
 

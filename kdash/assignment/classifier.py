@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.segmentation import Centres
 from kdash.algorithms.valley.membership import density_shares
 from kdash.assignment.drift import (
@@ -72,6 +73,8 @@ class Classifier:
         if len(rows):
             found, shares, unlike = self._nearest(space.X)
             if self.margins:
+                # A filled cell is a guess, and must not make its row unlike the others.
+                unlike &= ~np.isnan(encoded[rows]).any(axis=1) | (encoded.shape[1] > C.wide)
                 unlike |= out_of_bounds(self.margins, encoded)[rows]
             labels[rows], confidence[rows] = np.where(unlike, NOISE, found), shares * ~unlike
         table = pd.DataFrame({"cluster": labels, "confidence": confidence}, source.table.index)

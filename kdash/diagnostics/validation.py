@@ -15,7 +15,7 @@ from kdash.algorithms.valley.pieces import neighbours_of
 from kdash.algorithms.valley.separation import discriminant
 from kdash.core.labels import adjusted_rand, by_size, cluster_sizes, contingency, count_clusters
 from kdash.core.options import MAX_K
-from kdash.core.records import NOISE
+from kdash.core.records import NOISE, Tasks
 from kdash.core.space import Space
 from kdash.core.text import counted, escape, listed, sentences, shorten
 from kdash.data.preparation.labels import named_codes
@@ -29,6 +29,7 @@ from kdash.verdict.boundaries import unrounded
 Standing = Literal["gap", "apart", "unclear", "one"]
 _STANDINGS = "one", "unclear", "apart", "gap"
 _TESTED_ROWS, _FEWEST_TESTED = 3_000, 5
+_TOO_SMALL = "too small", f"With under {_FEWEST_TESTED} rows, it cannot be tested."
 _BIMODAL = 2  # standard deviations; two equal normal curves that are closer have one mode
 _LEAST_PART = 0.1  # of a cluster; fewer rows are strays, and no reason to split it
 
@@ -99,18 +100,9 @@ def validation(analysis: Analysis, labels: pd.Series) -> Validation:
     large = np.bincount(codes[rows] + 1, minlength=len(names) + 1)[1:] >= _FEWEST_TESTED
     calls = [(X[codes[rows] == c], own[rows][codes[rows] == c], seed) for c in range(len(names))]
     parts = tasks.map("Looking inside clusters", _parts, calls)
-    # A cluster of several groups meets its neighbours group by group, or its own valley would pass
-    # for one between them.
-    pieces, owners = np.full(len(rows), NOISE), list[int]()
-    for c in np.flatnonzero(large).tolist():
-        pieces[codes[rows] == c] = np.where(parts[c] == NOISE, NOISE, parts[c] + len(owners))
-        owners += [c] * count_clusters(parts[c])
-    weakest: dict[tuple[int, int], _Pair] = {}
-    for pair in sorted(tasks.call("Valleys", _pairs, X, pieces), key=_closeness):
-        if (ends := (owners[pair.first], owners[pair.second]))[0] != ends[1]:
-            weakest.setdefault(ends, replace(pair, first=ends[0], second=ends[1]))
-    pairs = list(weakest.values())
-
+    pairs = _neighbours(
+        X, codes[rows], {c: parts[c] for c in np.flatnonzero(large).tolist()}, tasks
+    )
     joined = np.zeros((len(names),) * 2, dtype=bool)
     for pair in pairs:
         joined[pair.first, pair.second] = pair.standing == "one"
@@ -161,7 +153,22 @@ def validation(analysis: Analysis, labels: pd.Series) -> Validation:
     )
 
 
-_TOO_SMALL = "too small", f"With under {_FEWEST_TESTED} rows, it cannot be tested."
+def _neighbours(
+    X: np.ndarray, codes: np.ndarray, parts: dict[int, np.ndarray], tasks: Tasks
+) -> list[_Pair]:
+    """For each two of the clusters in `parts`, their closest groups.
+
+    Compared whole, a cluster's own valley would pass for one towards its neighbour.
+    """
+    pieces, owners = np.full(len(X), NOISE), list[int]()
+    for cluster, own in parts.items():
+        pieces[codes == cluster] = np.where(own == NOISE, NOISE, own + len(owners))
+        owners += [cluster] * count_clusters(own)
+    closest: dict[tuple[int, int], _Pair] = {}
+    for pair in sorted(tasks.call("Valleys", _pairs, X, pieces), key=_closeness):
+        if (ends := (owners[pair.first], owners[pair.second]))[0] != ends[1]:
+            closest.setdefault(ends, replace(pair, first=ends[0], second=ends[1]))
+    return list(closest.values())
 
 
 def _closeness(pair: _Pair) -> tuple[int, float]:

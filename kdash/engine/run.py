@@ -35,7 +35,11 @@ FIRST_K_MAX = 10
 
 def stream(dataset: Dataset, spec: Spec, runner: Runner) -> Iterator[Analysis]:
     """Yield the analysis after each criterion, the cheap ones first, and then with its verdict."""
-    for analysis in (_segments if spec.segments else _clusters)(dataset, spec, runner):
+    stages = _segments if spec.segments else _clusters
+    for analysis in stages(dataset, spec, runner, make_plan(spec, dataset.space)):
+        if analysis.decided is not None:
+            analysis = _annotated(analysis)
+            analysis = analysis if spec.k is None else moved_to(analysis, spec.k)
         yield analysis.using(runner.successor())
 
 
@@ -46,7 +50,9 @@ def run(dataset: Dataset, spec: Spec, runner: Runner) -> Analysis:
 def moved_to(analysis: Analysis, k: int) -> Analysis:
     """The finished analysis with its partition into k as the answer."""
     own = analysis.verdict.unasked or analysis.verdict
-    return replace(analysis, decided=at_k(own, analysis.study, analysis.fits, k))
+    if k == own.answer.k:
+        return replace(analysis, decided=own)
+    return _annotated(replace(analysis, decided=at_k(own, analysis.study, analysis.fits, k)))
 
 
 def _studied(dataset: Dataset, spec: Spec, plan: Plan, tasks: Runner) -> tuple[Sample, Space]:
@@ -57,10 +63,7 @@ def _studied(dataset: Dataset, spec: Spec, plan: Plan, tasks: Runner) -> tuple[S
     return sample, dataset.space.take(sample.rows)
 
 
-def _clusters(
-    dataset: Dataset, spec: Spec, tasks: Runner, plan: Plan | None = None
-) -> Iterator[Analysis]:
-    plan = plan or make_plan(spec, dataset.space)
+def _clusters(dataset: Dataset, spec: Spec, tasks: Runner, plan: Plan) -> Iterator[Analysis]:
     sample, space = _studied(dataset, spec, plan, tasks)
     # With every row alone no criterion is defined, but repeated rows can each be a cluster.
     ceiling = max(1, min(space.distinct, space.n - 1, spec.k_max or MAX_K))
@@ -82,11 +85,10 @@ def _clusters(
         if not verdict.at_least or k_max == ceiling:
             break
         k_max = min(ceiling, verdict.k_seen + 3 if verdict.k_seen else 2 * k_max)
-    analysis = _conclude(replace(analysis, fits=fits), verdict)
-    yield analysis if spec.k is None else moved_to(analysis, spec.k)
+    yield _conclude(replace(analysis, fits=fits), verdict)
 
 
-def _segments(dataset: Dataset, spec: Spec, tasks: Runner) -> Iterator[Analysis]:
+def _segments(dataset: Dataset, spec: Spec, tasks: Runner, plan: Plan) -> Iterator[Analysis]:
     """Asks first for natural clusters, as `analyze` would, and else goes by ranks."""
     ks, least = wanted_ks(spec), least_share(spec.min_size, dataset.space.n)
     if ks[0] * least > 1:
@@ -94,10 +96,10 @@ def _segments(dataset: Dataset, spec: Spec, tasks: Runner) -> Iterator[Analysis]
     unbound = Spec(seed=spec.seed, max_rows=spec.max_rows)
     *_, found = _clusters(dataset, unbound, tasks, Plan((), (), sampled=True))
     own = natural(found.study, found.verdict, ks, least, Partition.of(found).placement.nearest)
-    plan = replace(make_plan(spec, dataset.space), sampled=True)
     sample, space = found.sample, found.space
     if own is None and (scale := _scale_for_segments(dataset, found.verdict)):
         dataset = for_segments(dataset, scale)
+        plan = replace(make_plan(spec, dataset.space), sampled=True)  # the metric may have changed
         sample, space = _studied(dataset, spec, plan, tasks)
     # A single k is swept a little further, to see which segments persist.
     k_max = max(1, min(space.distinct, space.n - 1, MAX_K, ks[-1] + 2 * (len(ks) == 1)))
@@ -170,13 +172,17 @@ def _conclude(analysis: Analysis, verdict: Verdict) -> Analysis:
         name: replace(fit, labels=chained(fit.labels, verdict.partitions))
         for name, fit in analysis.fits.items()
     }
-    verdict = _with_caveat(verdict, analysis.dataset.caveat)
     sample, placement = analysis.sample, analysis.placement
     if analysis.is_sampled and verdict.screens_rows:
         X = analysis.dataset.space.X
         placement = place(X, analysis.space.X, sample.nearest, verdict, analysis.tasks)
         placement.nearest[sample.rows] = np.arange(len(sample.rows))
-    analysis = replace(analysis, fits=fits, decided=verdict, placement=placement)
+    return replace(analysis, fits=fits, decided=verdict, placement=placement)
+
+
+def _annotated(analysis: Analysis) -> Analysis:
+    """With what only the whole table can tell of the answer."""
+    verdict = _with_caveat(analysis.verdict, analysis.dataset.caveat)
     notes = verdict.notes + _outlier_notes(analysis)
     return replace(analysis, decided=replace(verdict, notes=notes))
 

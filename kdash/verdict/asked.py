@@ -23,16 +23,14 @@ _GAPS: dict[Structure, str] = {
 
 
 def at_k(verdict: Verdict, study: Study, fits: dict[str, Fit], k: int) -> Verdict:
-    """`verdict` is kdash's own, and becomes the first alternative."""
+    """`verdict` is kdash's own at another k, and becomes the first alternative."""
     own = verdict.answer
-    if k == own.k:
-        return verdict
     if k not in verdict.partitions:
         swept = ", ".join(map(str, sorted(verdict.partitions)))
         raise DataError(f"There is no partition at k = {k}, only at {swept}.")
     others = own, *(each for each in verdict.alternatives if each.k != k)
     asked = replace(
-        verdict, alternatives=others[:MAX_ALTERNATIVES], unasked=verdict, at_least=False
+        verdict, alternatives=others[:MAX_ALTERNATIVES], unasked=verdict, at_least=False, notes=()
     )
     if verdict.segment_kind is not None:
         return at_segments(asked, study, fits[SEGMENTS], k)
@@ -51,7 +49,8 @@ def at_k(verdict: Verdict, study: Study, fits: dict[str, Fit], k: int) -> Verdic
         confidence = "medium"
     reason = sentences(
         f"You asked for {k}. Left to itself, kdash says: {verdict.headline.lower()}.",
-        answer.reason if offered else _GAPS[structure] * (k > 1),
+        answer.reason,
+        _GAPS[structure] * (k > 1),
     )
     certainty = study.tasks.call("Membership", confidence_in, study.space, answer.labels)
     return replace(

@@ -123,20 +123,19 @@ def as_natural(
 def most_reproducible(study: Study, fit: Fit, ks: range, found: Verdict) -> Verdict:
     """`found` is the default verdict, which may rest on another scaling of the rows."""
     partitions = chained({k: labels for k, labels in fit.labels.items() if k <= study.k_max})
-    steadiness = _steadiness(study.sweep(SEGMENTS), partitions)
-    if not (offered := [k for k in ks if k in steadiness]):
+    by_k = steadiness(study.sweep(SEGMENTS), partitions)
+    if not (offered := [k for k in ks if k in by_k]):
         why = fit.holes.get(ks[0], f"There are too few different rows for {ks[0]} segments.")
         raise DataError(f"{why} Lower `k` or min_size.")
 
     def merit(k: int) -> tuple[bool, bool, float]:
-        each = steadiness[k]
+        each = by_k[k]
         return each.largest <= C.largest_segment, each.kind == "reproducible", each.weakest
 
     best, *others = sorted(offered, key=merit, reverse=True)
     chosen = f"Of {ks[0]} to {ks[-1]} segments, {best} are the most reproducible." * bool(others)
     alternatives = tuple(
-        _answer(k, partitions[k], steadiness[k], f"{steadiness[k].kind.capitalize()}.")
-        for k in others
+        _answer(k, partitions[k], by_k[k], f"{by_k[k].kind.capitalize()}.") for k in others
     )
     own = Answer(1, partitions[1], SEGMENTS, "")
     start = Verdict("segments", own, found.structure, "", "low", np.empty(0), partitions)
@@ -150,7 +149,7 @@ def most_reproducible(study: Study, fit: Fit, ks: range, found: Verdict) -> Verd
 def at_segments(verdict: Verdict, study: Study, fit: Fit, k: int) -> Verdict:
     """The verdict with the algorithm's k segments as its answer."""
     labels = verdict.partitions[k]
-    if (steady := _steadiness(study.sweep(SEGMENTS), verdict.partitions).get(k)) is None:
+    if (steady := steadiness(study.sweep(SEGMENTS), verdict.partitions).get(k)) is None:
         raise DataError(f"There must be at least 2 segments, of {ROWS_PER_CLUSTER} rows each.")
     structure: Structure = "none"
     if verdict.structure != "none":
@@ -188,7 +187,7 @@ def _beside(found: Verdict) -> str:
     return "The table has no distinct clusters, so the borders are drawn and not found."
 
 
-def _steadiness(sweep: Sweep, partitions: dict[int, np.ndarray]) -> dict[int, Steadiness]:
+def steadiness(sweep: Sweep, partitions: dict[int, np.ndarray]) -> dict[int, Steadiness]:
     if sweep.space.n < 2 * ROWS_PER_CLUSTER:
         return {}
     ks = [k for k in partitions if 2 <= k <= stable_range(sweep)]

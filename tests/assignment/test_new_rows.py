@@ -81,6 +81,16 @@ def test_a_row_unlike_any_gets_no_segment_and_an_empty_one_no_confidence():
     np.testing.assert_array_equal(found["confidence"][1:], [0, np.nan])
 
 
+def test_a_hole_does_not_make_a_row_unlike_the_others():
+    random = np.random.default_rng(0)
+    X = random.lognormal(0, 1.5, (60, 1)) * random.normal(1, 0.01, (60, 8))
+    holed = np.where(random.random(X.shape) < 0.1, np.nan, X)
+    result = kdash.analyze(X, algorithms="ward", criteria="silhouette", k=2)
+    assert (result.predict(holed)["cluster"] == -1).sum() == (
+        result.predict(X)["cluster"] == -1
+    ).sum()
+
+
 def test_batches_of_the_same_population_raise_no_alarm():
     for size in (1, 5, 20, 100):
         for start in range(0, 8 * size, size):

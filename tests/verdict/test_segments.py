@@ -82,6 +82,7 @@ def test_natural_clusters_are_returned_and_strays_join_them():
     assert adjusted_rand_score(result.labels[:150], GROUPS) == 1
     assert result.labels[150:].tolist() == [result.labels[50]] * 4 + [result.labels[100]]
     assert np.flatnonzero(result.extreme).tolist() == list(range(150, 155))
+    assert result.notes[-1].endswith("segment: 5 rows.") and "-1" not in str(result.notes)
     assert result.at(4).kind != "natural" and result.at(4).at(3).labels.equals(result.labels)
 
 
@@ -156,6 +157,7 @@ def test_a_k_that_is_asked_for_is_given_and_judged():
     assert (five.k, five.structure, five.confidence) == (5, "overlapping", "low")
     assert five.labels.equals(own.partition(5)) and five.labels.equals(own.at(5).labels)
     assert five.alternatives[0].labels.equals(own.labels) and "says: 3 clusters" in five.reason
+    assert "outliers" not in str(kdash.analyze(np.vstack([X, [90, 90]]), k=1).notes)
     assert kdash.analyze(X, k=3).reason == five.at(3).reason == own.reason
     assert (own.at(2).structure, kdash.analyze(X, k=14).labels.nunique()) == ("distinct", 14)
     assert kdash.analyze(X, k=5, min_size=25).labels.value_counts().min() >= 25
