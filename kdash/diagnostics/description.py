@@ -334,8 +334,12 @@ class Description:
         same = persistence(*where).drop(columns=shown.k, errors="ignore") >= STABLE
         stable = np.full(shown.k, np.nan)
         with suppress(NotApplicable):
-            if not (table := jaccard(*where)).attrs["understated"]:
-                stable = table["jaccard"].to_numpy()
+            table = jaccard(*where)
+            stable = (
+                table["jaccard"]
+                .where((table["jaccard"] >= STABLE) | np.array(table.attrs["found"]))
+                .to_numpy()
+            )
         return {c: (stable[c], tuple(same.columns[same.loc[c]].tolist())) for c in range(shown.k)}
 
 

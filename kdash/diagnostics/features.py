@@ -48,10 +48,17 @@ class Feature:
 def features_of(shown: Partition) -> list[Feature]:
     """The clustered columns first, and then the annotations."""
     found = [each for column in _clustered(shown) for each in _features(*column, clustered=True)]
+    classes = with_role(shown.analysis.dataset.roles, "truth")
     for cells in _annotations(shown):
+        words = names.words_of(cells.name)
+        if is_number(cells.dtype) and (
+            cells.name in classes or names.CODE.fullmatch(words) or names.CLUSTER.fullmatch(words)
+        ):
+            codes, levels = category_codes(cells)
+            cells = pd.Series(pd.Categorical.from_codes(codes, pd.Index(levels)), name=cells.name)
         # An ID that repeats is an annotation too, but it tells nothing, and must not be quoted.
         many = not is_number(cells.dtype) and categories(cells).nunique() > MAX_CATEGORIES
-        if not (many or names.ID.fullmatch(names.words_of(cells.name))):
+        if not (many or names.ID.fullmatch(words)):
             found += _features(cells, None, clustered=False)
     return found
 

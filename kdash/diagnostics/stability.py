@@ -50,8 +50,10 @@ def jaccard(result: ResultLike, k: int | None = None, algorithm: str | None = No
     note = sentences(
         _jaccard_summary(table["jaccard"]), _method_note(sweep, shown, _bootstrapped(sweep))
     )
-    understated = _likeness(shown.analysis, sweep.algorithm.name, shown.labels) < _ALIKE
-    return noted(table, note, marks=(DISSOLVED, STABLE), understated=understated)
+    # A low index says nothing of a cluster that the algorithm misses even among all rows.
+    rerun = shown.analysis.fit(sweep.algorithm.name).labels.get(shown.k, 0 * shown.labels)
+    found = (best_jaccards(shown.labels, rerun) >= STABLE).tolist()
+    return noted(table, note, marks=(DISSOLVED, STABLE), found=found)
 
 
 def restless_rows(

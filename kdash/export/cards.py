@@ -12,7 +12,8 @@ from kdash.engine.partition import Partition
 from kdash.plots.theme import cluster_colour
 
 _BARS = 6
-_TABLE_COLUMNS, _TABLE_LINES = 7, 60  # so many clusters fit across a printed page
+_TABLE_COLUMNS = 7  # so many clusters fit across a printed page
+_TABLE_LINES = 40  # of the clustered columns, and again of the annotations
 
 
 def cards(described: Description, most: int | None = None, discreet: bool = True) -> str:
@@ -80,7 +81,9 @@ def side_by_side(described: Description, discreet: bool) -> str:
     shares = profile.index.get_level_values("statistic").str.startswith("share of")
     mirrored = shares & (columns.cumcount(ascending=False) == 1) & (columns.cumcount() == 0)
     profile = profile[~mirrored.to_numpy()]
-    for (column, statistic), values in profile[:_TABLE_LINES].iterrows():  # type: ignore[misc]
+    aside = profile.index.get_level_values("column").isin(profile.attrs["annotations"])
+    kept = profile.groupby(aside).head(_TABLE_LINES)
+    for (column, statistic), values in kept.iterrows():  # type: ignore[misc]
         write = percent if statistic.startswith("share") else amount
         what = f"<span class='aside'>{escape(shorten(statistic, 40))}</span>"
         label = f"{escape(shorten(column, 48))} {what}"
@@ -93,8 +96,8 @@ def side_by_side(described: Description, discreet: bool) -> str:
         )
         for start, stop in stretches(len(heads), _TABLE_COLUMNS)
     )
-    more = f"<p class='aside'>The first {_TABLE_LINES} of {len(profile):,} lines.</p>"
-    return "".join(tables) + more * (len(profile) > _TABLE_LINES)
+    more = f"<p class='aside'>The most telling {len(kept)} of {len(profile):,} lines.</p>"
+    return "".join(tables) + more * (len(kept) < len(profile))
 
 
 def stretches(count: int, most: int) -> list[tuple[int, int]]:

@@ -51,6 +51,8 @@ def report_html(shown: Partition, rows: bool = False) -> str:
         return _paged({k: content(each) for k, each in pages.items()}, shown.k)
 
     def compared(at: Partition) -> str:
+        if at.k == 1:
+            return "<p>With one cluster there is nothing to compare.</p>"
         return cards.side_by_side(described[at.k], discreet=not rows)
 
     title = f"{shown.noun.capitalize()}s in {escape(analysis.dataset.name)}"

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.stats import mannwhitneyu
 import kdash
 from kdash.diagnostics.description import Description
 from kdash.diagnostics.rules import roundest
+from kdash.engine.analysis import analysis_of
 from kdash.engine.partition import Partition
 from tests.support import blobs
 
@@ -61,6 +63,23 @@ def test_a_sentence_names_what_sets_a_cluster_apart_and_no_chance_annotation():
     assert described.loc[labels["c240"], "sentence"].startswith("No column is much higher")
     assert described.loc[-1, "sentence"].startswith("1 row far from all clusters and 1 row without")
     assert all(sentence in repr(described) for sentence in described["sentence"])
+
+
+def test_numbered_classes_are_categories_and_have_no_median():
+    table = TABLE[:300].assign(label=3 * GROUPS + np.arange(300) % 3)
+    profile = kdash.analyze(table, **QUICK).profile()
+    assert (
+        len(profile.loc["label"]) == 15 and profile.loc["label", "share of 14"]["all"] == 20 / 300
+    )
+
+
+def test_no_stability_is_claimed_for_a_cluster_that_the_rerun_algorithm_cannot_find():
+    X, groups = blobs([(0, 0), (9, 0), (4, 30)], [200, 200, 12])
+    analysis = analysis_of(kdash.analyze(X, resamples=4, **QUICK))
+    labels = np.where((groups == 0) & (X[:, 0] < -1.5), 3, groups).astype(np.int32)
+    verdict = replace(analysis.verdict, partitions={**analysis.verdict.partitions, 4: labels})
+    described = Description(Partition.of(replace(analysis, decided=verdict), 4), resampled=True)
+    assert described.portrait(2).stability > 0.9 and np.isnan(described.portrait(3).stability)
 
 
 def test_an_effect_is_cliffs_delta():
