@@ -37,7 +37,7 @@ lowest: $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct \
 		--only-binary :all: --requirements pyproject.toml
 	$(BIN)/uv pip install --quiet --python $(LOWEST) . pytest pytest-timeout
-	$(LOWEST)/bin/pytest -o pythonpath= .ci/test_main_job.py
+	$(LOWEST)/bin/pytest -o pythonpath= --timeout=900 .ci/test_main_job.py
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .

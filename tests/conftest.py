@@ -2,10 +2,11 @@ import gc
 
 from hypothesis import settings
 
+from kdash.cli import GC_THRESHOLD
+
 settings.register_profile("kdash", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("kdash")
-# By default, a twentieth of the time goes to searching the libraries' own objects for garbage.
-gc.set_threshold(50_000)
+gc.set_threshold(GC_THRESHOLD)
 
 # Workers take whole files in this order. A long one taken last would leave the other worker idle.
 SLOW = (

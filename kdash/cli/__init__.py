@@ -1,5 +1,6 @@
 """The `kdash` command. Heavy modules are loaded only by the command that needs them."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -8,10 +9,13 @@ from kdash.cli.interrupts import exit_on_interrupt
 from kdash.errors import DataError
 
 _BAD_INPUT = 2
+# By default, a twentieth of the time goes to searching the libraries' own objects for garbage.
+GC_THRESHOLD = 50_000
 
 
 def main() -> None:
     exit_on_interrupt()
+    gc.set_threshold(GC_THRESHOLD)
     if sys.stdout is not None:
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

@@ -294,13 +294,15 @@ class Description:
     def _echoes(self, first: int, second: int) -> bool:
         if self.features[first].column == self.features[second].column:
             return True
-        # Two columns that both follow the clusters agree for that reason alone.
-        pair = pd.DataFrame(self._ranks[[first, second]].T)
-        within = (
-            (pair - pair.groupby(self._labels[self._rows]).transform("mean")).fillna(0).to_numpy()
-        )
-        products = within.T @ within
-        return bool(abs(products[0, 1]) > _ECHO * np.sqrt(products[0, 0] * products[1, 1]))
+        return bool(abs(self._within[first] @ self._within[second]) > _ECHO)
+
+    @cached_property
+    def _within(self) -> np.ndarray:
+        """Ranks about each cluster's mean, at length 1: any two markers agree across clusters."""
+        ranks = pd.DataFrame(self._ranks.T)
+        offsets = ranks - ranks.groupby(self._labels[self._rows]).transform("mean")
+        within = offsets.fillna(0).to_numpy().T
+        return within / np.linalg.norm(within, axis=1, keepdims=True).clip(1e-9)
 
     @cached_property
     def _rules(self) -> Rules | None:

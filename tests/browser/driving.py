@@ -15,8 +15,11 @@ from pathlib import Path
 import nbformat
 from playwright.sync_api import expect
 
+from kdash.cli import GC_THRESHOLD
+
 ROOT = Path(__file__).parents[2]
 PATIENCE_MS = 60_000
+_AS_THE_COMMAND = f"import gc; gc.set_threshold({GC_THRESHOLD}); "
 _NOTEBOOK = "jupyterapp.shell.currentWidget"
 _BLADES = """[...Bokeh.index.all_views()]
     .filter((view) => view.model.glyph?.type === "Patches" && view.plot_view.is_displayed)
@@ -61,7 +64,7 @@ def _accepts(port):
 def serving(arguments=""):
     """A dashboard. `arguments` is Python source for further arguments of `serve`."""
     program = "from kdash.ui.explorer import serve; serve(port={}, show=False, {})"
-    return listening(lambda port: ["-c", program.format(port, arguments)])
+    return listening(lambda port: ["-c", _AS_THE_COMMAND + program.format(port, arguments)])
 
 
 @contextmanager
@@ -86,6 +89,9 @@ def jupyter(folder, cells=None):
     page_config = folder / ".JUPYTER_CONFIG_DIR/labconfig/page_config.json"
     page_config.parent.mkdir(parents=True, exist_ok=True)
     page_config.write_text(json.dumps({"buildCheck": False}))
+    startup = folder / ".IPYTHONDIR/profile_default/startup/gc_threshold.py"
+    startup.parent.mkdir(parents=True, exist_ok=True)
+    startup.write_text(_AS_THE_COMMAND)
     options.append("--LanguageServerManager.autodetect=False")
 
     def command(port):

@@ -17,7 +17,6 @@ from kdash.data.limits import MAX_CELLS, MAX_MAGNITUDE, check_count
 from kdash.data.readers.answers import Scale
 from kdash.data.readers.values import as_floats, categories, is_number, sampled_rows
 from kdash.errors import DataError
-from kdash.kernels.kmeans import local_means
 
 _SCALES_TOLD = 4
 _MOST_DONORS, _FEWEST_DONORS = 2_000, 200
@@ -129,6 +128,8 @@ class Filling:
     @cached_property
     def pooled(self) -> "Filling":
         """With means of similar rows as donors, so that it is small and holds no row."""
+        from kdash.kernels.kmeans import local_means  # reading a table needs no numba
+
         if self.is_pooled:
             return self
         most = min(_POOLED_DONORS, _POOLED_VALUES // self.donors.shape[1])
