@@ -65,7 +65,8 @@ $(VENV)/.product: pyproject.toml | $(BIN)/$(INSTALLER)
 	$(install.$(INSTALLER)) --editable .
 	@touch $@
 
+# On Python 3.11, the newest anndata would hold pandas back from the version that most users get.
 $(VENV)/.tools: pyproject.toml | $(BIN)/$(INSTALLER)
 	@echo "Installing kdash and its test tools into $(VENV); this takes a minute or two, once."
-	$(install.$(INSTALLER)) --editable '.[test,lint]'
+	$(install.$(INSTALLER)) --editable '.[test,lint]' 'pandas>=3'
 	@touch $@ $(VENV)/.product

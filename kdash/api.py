@@ -17,7 +17,6 @@ from kdash.core.records import NOISE, Fit
 from kdash.core.registry import CRITERIA
 from kdash.core.space import Space
 from kdash.core.study import Spec, Study
-from kdash.data import read
 from kdash.data.examples import EXAMPLES
 from kdash.data.preparation.labels import (
     align,
@@ -233,10 +232,10 @@ def validate(data: Data, labels: Labels | str, **options: Unpack[Options]) -> Va
     ['Adelie', 'Chinstrap', 'Gentoo']
     """
     data_options, spec, running = split_options(options)
-    source = read(data, data_options)
+    dataset = prepare(data, data_options)
     if isinstance(labels, str):
-        labels = source.table[column_named(labels, source.table)].to_numpy()
-    dataset = prepare(source, data_options)
+        table = dataset.source.table
+        labels = table[column_named(labels, table)].to_numpy()
     given = _only(dataset.per_row(labels, "labels"), "labels")
     return validation(run(without_labels(dataset, [given]), spec, Runner(**running)), given)
 

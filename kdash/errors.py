@@ -1,6 +1,7 @@
 """The exceptions kdash raises on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -28,3 +29,12 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> DataError:
         return DataError(f"There is no {kind} {name!r}. Did you mean {near[0]!r}?")
     examples = ", ".join(map(repr, names[:12])) + (", …" if len(names) > 12 else "")
     return DataError(f"There is no {kind} {name!r}. Choose from {examples}.")
+
+
+@contextmanager
+def needing(extra: str, purpose: str) -> Iterator[None]:
+    """Around the imports of one of kdash's extras."""
+    try:
+        yield
+    except ModuleNotFoundError:
+        raise DataError(f"{purpose} needs an extra: pip install 'kdash[{extra}]'.") from None

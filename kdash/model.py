@@ -36,7 +36,7 @@ class Model:
     @property
     def columns(self) -> list[Hashable]:
         """The columns that new rows must have."""
-        return list(self._classifier.intake.columns)
+        return list(self._classifier.intake.inputs)
 
     @spelled_out
     def predict(self, data: Data, **options: Unpack[ReadingOptions]) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from kdash.assignment.classifier import classifier_of
 from kdash.core.algorithm import ALGORITHMS
 from kdash.core.options import ReadingOptions, check_whole, spelled_out
 from kdash.core.text import counted
+from kdash.data.export import obs_columns
 from kdash.data.preparation.dataset import Dataset
 from kdash.data.readers.source import Data
 from kdash.data.writers import replacing
@@ -203,6 +204,23 @@ class Result:
     @cached_property
     def _model(self) -> Model:
         return Model(classifier_of(Partition.of(self)))
+
+    def to_obs(self, adata: Any, key: str = "cluster") -> None:
+        """Add the clusters, by name if they have any, and `key`_confidence to an AnnData's obs.
+
+        Cells are matched by their names. One that was not clustered gets a missing value.
+        """
+        shown, cells = Partition.of(self), adata.obs_names
+        labels = self.labels.map(shown.label_names) if self.names else self.labels
+        added = obs_columns(pd.DataFrame({key: labels, f"{key}_confidence": self.row_confidence}))
+        if not added.index.equals(cells):
+            if not (added.index.is_unique and cells.isin(added.index).any()):
+                raise DataError(
+                    "The cells of this AnnData cannot be matched to the clustered ones."
+                )
+            added = added.reindex(cells)
+        for name, values in added.items():
+            adata.obs[name] = values.array if values.dtype == "category" else values.to_numpy()
 
     def report(self, path: str | Path, rows: bool = False) -> None:
         """Write one HTML file that opens offline. It holds the table's rows only if `rows`."""

@@ -13,7 +13,7 @@ ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 REQUIRED = [Requirement(line) for line in PROJECT["dependencies"]]
 EXTRAS = PROJECT["optional-dependencies"]
-OPTIONAL = [Requirement(line) for line in (*EXTRAS["dask"], *EXTRAS["notebook"])]
+OPTIONAL = [Requirement(line) for name in EXTRAS.keys() - {"test", "lint"} for line in EXTRAS[name]]
 
 
 def imported_packages():

@@ -65,7 +65,7 @@ def test_every_option_of_a_method_has_a_method_and_all_but_objects_a_flag():
     used = {option.name for method in methods for option in method.options}
     assert set(declared(MethodOptions)) <= used <= set(ALL)
     without_flag = set(ALL) - {flag.name for flag in parameters()}
-    assert without_flag == {"roles", "executor", "starts", "must_link", "cannot_link"}
+    assert without_flag == {"roles", "cycles", "executor", "starts", "must_link", "cannot_link"}
 
 
 def test_criterion_and_algorithm_take_every_field_of_their_record():

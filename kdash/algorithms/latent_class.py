@@ -143,7 +143,7 @@ def is_categorical(space: Space) -> bool:
 
     A table mostly of ratings is not: one trait behind them would pass for several classes.
     """
-    if len(columns := space.columns) < 2 or (space.axes == "derived" and space.metric != "gower"):
+    if len(columns := space.columns) < 2 or not space.has_own_axes:
         return False
     if space.owners is None and (len(columns) > C.wide or space.distinct == 1):
         return False

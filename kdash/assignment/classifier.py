@@ -151,8 +151,10 @@ def _margins(dataset: Dataset) -> list[Margin]:
     assert dataset.recipe is not None
     if (encoding := dataset.recipe.encoding) is None:
         return []
-    measured = [c not in encoding.levels and c not in encoding.scales for c in encoding.owners]
-    return fit_margins(encoding(dataset.table), encoding.axes, np.array(measured))
+    measured = set(encoding.quantities) - {*encoding.scales, *dataset.cycles}
+    return fit_margins(
+        encoding(dataset.table), encoding.axes, np.array([c in measured for c in encoding.owners])
+    )
 
 
 def _counted(labels: np.ndarray, k: int) -> np.ndarray:

@@ -84,7 +84,8 @@ def _show_portraits(described: Description) -> None:
             "Who": each.sentence,
             "Rule": f"{each.rule}." if each.rule else "",
             "Besides": each.annotations,
-            "Typical": f"rows {listed(map(shorten, each.typical))}",
+            "Typical": "; ".join(map(repr, each.texts))
+            or f"rows {listed(map(shorten, each.typical))}",
             "Trust": each.trust,
         }
         lines = pairs([(f"  {key:7}", text) for key, text in facts.items() if text])
@@ -112,7 +113,7 @@ def _facts(result: Result, written: dict[str, Path], changes: list[str]) -> Tabl
     rest = f"; {counted(unassigned, 'row')} in no cluster" if unassigned else ""
     facts = [
         ("Table", f"{result.dataset.name}, {counted(len(result.dataset.table), 'row')}"),
-        ("Columns", listed(map(str, result.columns))),
+        ("Columns", listed(map(str, result.dataset.inputs))),
         ("Sizes", ", ".join(map(str, sizes)) + rest),
     ]
     if (agreement := _agreement(result)) is not None:

@@ -23,12 +23,14 @@ if TYPE_CHECKING:
     from kdash.engine.runner import Runner
     from kdash.result import Result
 
-_FILE_HELP = "CSV or other text, Excel, ODS, Parquet, .npy or sparse .npz; may be compressed."
+_FILE_HELP = "CSV or other text, Excel, ODS, Parquet, .npy, .npz, .h5ad, .gct, SPSS, Stata or SAS."
 File = Annotated[Path, typer.Argument(metavar="FILE", help=_FILE_HELP, readable=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]
 Labels = Annotated[
     Path | None,
-    typer.Option(metavar="OUT", help="Write the table with each row's cluster: .csv or .xlsx."),
+    typer.Option(
+        metavar="OUT", help="Write the table with each row's cluster: .csv, .xlsx or .h5ad."
+    ),
 ]
 Report = Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write a report.")]
 Save = Annotated[

@@ -22,7 +22,8 @@ from kdash.core.options import (
 )
 from kdash.core.text import first_line, sentences
 from kdash.data import read
-from kdash.errors import DataError
+from kdash.data.readers.numbers import number_in
+from kdash.errors import DataError, needing
 
 _CONNECT_SECONDS = 10
 _NAMES = list[str]  # given with commas between, or by repeating the flag
@@ -44,10 +45,11 @@ _ENTRIES: dict[str | None, tuple[type, str | None]] = {
 _OWN = (
     ("ignore", _NAMES, "A,B", "Leave these out.", "Columns"),
     ("role", _NAMES, "A=ROLE", OPTIONS["roles"].help, "Columns"),
+    ("cycle", _NAMES, "A=PERIOD", OPTIONS["cycles"].help, "Columns"),
     ("solutions", Path, "FILE", "Judge labels made elsewhere: a column for each.", "Methods"),
     ("scheduler", str, "ADDRESS", "Spread the work over a Dask cluster.", "Running"),
 )
-_OF_TABLES = (*SegmentOptions.__annotations__, "ignore", "role", "scheduler")
+_OF_TABLES = (*SegmentOptions.__annotations__, "ignore", "role", "cycle", "scheduler")
 # The commands that do not take all flags.
 _FLAGS_OF = {
     "segment": _OF_TABLES,
@@ -72,9 +74,9 @@ def parameters(command: str = "choose") -> list[Parameter]:
 
 def _parameter(name: str, kind: type, metavar: str | None, text: str, panel: str) -> Parameter:
     flag = name.replace("_", "-")
-    undecided = kind is bool and OPTIONS[name].default is None
+    deniable = kind is bool and OPTIONS[name].default is not False
     option = typer.Option(
-        f"--{flag}/--no-{flag}" if undecided else f"--{flag}",
+        f"--{flag}/--no-{flag}" if deniable else f"--{flag}",
         help=text,
         metavar=metavar,
         rich_help_panel=panel,
@@ -100,12 +102,14 @@ def _help(option: Option) -> str:
 def keywords(flags: dict[str, Any]) -> Iterator[dict[str, object]]:
     """The keywords of `analyze` that the flags stand for, while any Dask connection is open."""
     given = {name: value for name, value in flags.items() if value is not None}
-    for name in {"columns", "ignore", "algorithms", "criteria"} & set(given):
+    for name in {"columns", "ignore", "series", "algorithms", "criteria"} & set(given):
         given[name] = split_names(given[name])
     roles = dict.fromkeys(given.pop("ignore", []), "ignored")
     roles |= dict(map(_role, given.pop("role", [])))
     if roles:
         given["roles"] = roles
+    if "cycle" in given:
+        given["cycles"] = dict(map(_cycle, given.pop("cycle")))
     if "solutions" in given:
         given["algorithms"] = [*given.get("algorithms", []), read(given.pop("solutions")).table]
     if "scheduler" not in given:
@@ -128,11 +132,16 @@ def _role(text: str) -> tuple[str, str]:
     return column, role
 
 
+def _cycle(text: str) -> tuple[str, float]:
+    column, _, period = text.rpartition("=")
+    if not column or (number := number_in(period)) is None:
+        raise DataError(f"--cycle takes COLUMN=PERIOD, such as shift=24, not {text!r}.")
+    return column, number
+
+
 def _connect(address: str) -> AbstractContextManager[object]:
-    try:
+    with needing("dask", "--scheduler"):
         from distributed import Client
-    except ImportError:
-        raise DataError("--scheduler needs Dask: pip install 'kdash[dask]'.") from None
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

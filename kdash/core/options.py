@@ -94,6 +94,10 @@ class ReadingOptions(TypedDict, total=False):
     encoding: Annotated[str | None, Option(
         None, "Encoding", "For a text file that is neither Unicode nor Western Windows.",
         entry="text")]
+    layer: Annotated[str | None, Option(
+        None, "Layer",
+        "What to cluster in an AnnData, in place of X: a layer, raw, or an obsm entry such as "
+        "X_pca.", entry="text")]
 
 
 class ColumnOptions(TypedDict, total=False):
@@ -111,6 +115,12 @@ class ColumnOptions(TypedDict, total=False):
         None, "Annotation",
         "A column, or a value per row. Of several defensible answers, the one that agrees with it "
         "is preferred.", entry="text")]
+    series: Annotated[Iterable[Hashable] | None, Option(
+        None, "Series",
+        "The columns of id, time and value in a long table, whose series are then clustered. "
+        "Guessed by default.", entry="names")]
+    cycles: Annotated[Mapping[Any, float] | None, Option(
+        None, "Cycles", "Clusters a column as one that wraps around, with this period.")]
 
 
 class PreparationOptions(TypedDict, total=False):
@@ -130,15 +140,36 @@ class PreparationOptions(TypedDict, total=False):
         "auto", "Distance", "The distance between rows.",
         {"auto": "Automatic", "euclidean": "Euclidean", "manhattan": "Manhattan",
          "cosine": "Cosine", "correlation": "Pearson correlation", "gower": "Gower (mixed columns)",
+         "jaccard": "Jaccard (presence)", "hamming": "Hamming (mismatches)",
+         "braycurtis": "Bray-Curtis (abundances)",
          "precomputed": "The table holds distances",
          "similarity": "The table holds similarities"})]
     cluster: Annotated[str, Option(
-        "rows", "What to cluster", "What to cluster.", {"rows": "Rows", "columns": "Columns"})]
+        "auto", "What to cluster",
+        "By default the rows, but the samples of a table of genes by samples.",
+        {"auto": "Automatic", "rows": "Rows", "columns": "Columns"})]
     transform: Annotated[str, Option(
         "none", "Transform", "Replaces correlated columns by their principal components.",
         {"none": "None", "pca": "Principal components", "whiten": "Whitened components"})]
     components: Annotated[int | None, Option(
         None, "Components", "How many principal components to keep.", bounds=(1, inf))]
+    counts: Annotated[bool | None, Option(
+        None, "Raw counts",
+        "Prepare the columns as raw counts of genes: by depth, logarithm, variable genes and "
+        "components. Guessed by default.", entry="switch")]
+    curves: Annotated[str, Option(
+        "auto", "Curves",
+        "Take each row as a series, and compare those by level or by shape alone. By default rows "
+        "that look like series go by level.",
+        {"auto": "Automatic", "level": "By level", "shape": "By shape", "no": "No curves"})]
+    wrap: Annotated[bool, Option(
+        True, "Globe and cycles",
+        "Put latitude and longitude on the globe, and wrap hours, weekdays and angles.",
+        entry="switch")]
+    text_model: Annotated[str | os.PathLike[str] | None, Option(
+        None, "Text model",
+        "A sentence-embedding model in ONNX form: a folder, or a name on the Hugging Face hub, "
+        "which is downloaded. By default text is weighed by TF-IDF.", entry="text")]
 
 
 class StudyOptions(TypedDict, total=False):

@@ -10,8 +10,8 @@ from scipy.spatial.distance import cdist
 from kdash.core.keys import content_key
 
 Axes = Literal["fixed", "rescalable", "derived"]
-# Gower features are encoded so that their Manhattan distance is Gower's.
-_SCIPY_METRIC = {"manhattan": "cityblock", "gower": "cityblock"}
+# For Gower and Hamming, features are encoded so that their Manhattan distance is that one.
+_SCIPY_METRIC = {"manhattan": "cityblock", "gower": "cityblock", "hamming": "cityblock"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +46,11 @@ class Space:
     @property
     def euclidean(self) -> bool:
         return self.source is None
+
+    @property
+    def has_own_axes(self) -> bool:
+        """Whether the axes are the table's columns, or indicators of their values."""
+        return self.axes != "derived" or self.metric in ("gower", "hamming")
 
     @cached_property
     def key(self) -> str:

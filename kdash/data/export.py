@@ -1,5 +1,6 @@
 """The user's table as it was given, with each row's cluster in new columns."""
 
+import shutil
 import warnings
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
@@ -11,14 +12,16 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
+from kdash.core.records import NOISE
 from kdash.core.text import counted
 from kdash.data.preparation.dataset import Dataset
 from kdash.data.readers.columns import unique_names
 from kdash.data.readers.source import Dialect, Source
-from kdash.data.writers import excel_file, replacing, write_text
+from kdash.data.readers.vectors import vector_size
+from kdash.data.writers import add_to_obs, excel_file, replacing, write_text
 from kdash.errors import DataError
 
-_KINDS = ("csv", "tsv", "txt", "xlsx")
+_KINDS = ("csv", "tsv", "txt", "xlsx", "h5ad")
 
 Say = Callable[[str], None]
 
@@ -57,6 +60,8 @@ def write_labels(
             # Beside the target, so that no other folder ever holds the rows.
             with TemporaryDirectory(prefix=".", dir=Path(stream.name).parent) as scratch:
                 stream.write(labelled.as_excel(scratch))
+        elif kind == "h5ad":
+            labelled.into_h5ad(stream)
         else:
             labelled.write(stream, kind, say)
 
@@ -81,7 +86,9 @@ def labels_file(
 def labels_format(path: str | Path) -> str:
     kind = Path(path).suffix[1:].lower()
     if kind not in _KINDS:
-        raise DataError(f"Labels are written as .csv, .tsv or .xlsx, not as {Path(path).name!r}.")
+        raise DataError(
+            f"Labels are written as .csv, .tsv, .xlsx or .h5ad, not as {Path(path).name!r}."
+        )
     return kind
 
 
@@ -111,6 +118,25 @@ def _is_decimal_code(dataset: Dataset | Source, column: Hashable) -> bool:
     return labelling and dataset.source.table[column].dropna().mod(1).any()
 
 
+def obs_columns(added: pd.DataFrame) -> pd.DataFrame:
+    """Clusters and their names as categories of text, which is how scanpy keeps its own."""
+
+    def categorical(cells: pd.Series) -> pd.Categorical:
+        codes, levels = pd.factorize(cells, sort=True)
+        return pd.Categorical.from_codes(codes, pd.Index(list(map(str, levels)), dtype=object))
+
+    return added.assign(
+        **{str(c): categorical(x) for c, x in added.items() if x.dtype.kind in "iOU"}
+    )
+
+
+def _in_full(cells: pd.Series) -> pd.Series:
+    """As text, an array would be rounded and cut short."""
+    if cells.dtype != object or not vector_size(cells):
+        return cells
+    return cells.map(lambda cell: cell.tolist() if isinstance(cell, np.ndarray) else cell)
+
+
 class _Labelled:
     def __init__(
         self,
@@ -122,12 +148,24 @@ class _Labelled:
     ) -> None:
         """A Source holds new rows, which were only assigned."""
         source = self.source = dataset if isinstance(dataset, Source) else dataset.source
-        turned = isinstance(dataset, Dataset) and dataset.options.cluster == "columns"
+        if len(labels) != len(dataset.table):
+            rows = counted(len(dataset.table), "row")
+            raise DataError(f"There are {len(labels):,} labels for {rows}.")
+        if source.original is not None and (where := source.positions) is not None:
+            # Each of the user's rows takes the label of the one that it went into.
+            dataset = source = self.source = source.original
+            labels = pd.Series(np.append(labels, NOISE)[where])
+            confidence = (
+                confidence
+                if confidence is None
+                else pd.Series(np.append(confidence, np.nan)[where])
+            )
+            extreme = extreme if extreme is None else np.append(extreme, False)[where]
+        turned = isinstance(dataset, Dataset) and dataset.options.turned
+        spelled = isinstance(dataset, Dataset) and dataset.form is not None
         # Not so for clustered columns, a sparse matrix or condensed distances.
-        own_rows = not turned and dataset.table.shape == source.table.shape
+        own_rows = not turned and (spelled or dataset.table.shape == source.table.shape)
         given = (source.as_given() if own_rows else dataset.table).reset_index(drop=True)
-        if len(labels) != len(given):
-            raise DataError(f"There are {len(labels):,} labels for {counted(len(given), 'row')}.")
         headings = source.headings if own_rows and source.headings else [(c, c) for c in given]
         self.has_header = source.has_header or not own_rows
 
@@ -146,7 +184,7 @@ class _Labelled:
         names = unique_names([*given.columns, *wanted])[given.shape[1] :]
 
         blank = np.full(len(given), None)
-        own = [blank if name is None else given[name] for _, name in headings]
+        own = [blank if name is None else _in_full(given[name]) for _, name in headings]
         self.table = pd.DataFrame(dict(enumerate([*levels, *own, *added.values()])))
         header = [
             *names[: len(levels)],
@@ -154,7 +192,7 @@ class _Labelled:
             *names[len(levels) :],
         ]
         self.table.columns = pd.Index(header, dtype=object, tupleize_cols=False)
-        self._dataset = dataset
+        self._dataset, self._added = dataset, self.table.iloc[:, -len(added) :]
         self._own = dict(enumerate((name for _, name in headings), len(levels))) if own_rows else {}
 
     def write(self, stream: IO[bytes], kind: str, say: Say) -> None:
@@ -162,6 +200,15 @@ class _Labelled:
         decimal = self.source.decimal if self.source.dialect else "."
         for note in write_text(self.table, stream, dialect, decimal, self.has_header):
             say(note)
+
+    def into_h5ad(self, stream: IO[bytes]) -> None:
+        """A copy of the file that was read, with the new columns in its obs."""
+        if not self.source.layers or self.source.path is None:
+            raise DataError("Only labels of an .h5ad file can be written as one. Use CSV.")
+        with open(self.source.path, "rb") as given:
+            shutil.copyfileobj(given, stream)
+        stream.flush()
+        add_to_obs(stream.name, obs_columns(self._added.set_axis(self._dataset.table.index)))
 
     def as_excel(self, scratch: str | None) -> bytes:
         source, numbers = self.source, {}

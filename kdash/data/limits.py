@@ -9,6 +9,7 @@ MAX_ROWS = 10_000_000
 MAX_COLUMNS = 100_000
 MAX_SPARSE_COLUMNS = 1_000_000
 MAX_CELLS = 150_000_000  # of a sparse matrix, the stored ones
+MAX_DENSE_COUNTS = 2_000_000_000  # of an AnnData, whose zeros are dropped as it is read
 MAX_SHEET_CELLS = 25_000_000
 MAX_EXCEL_DOWNLOAD_CELLS = 5_000_000  # it is built in memory
 MAX_DISTANCE_ROWS = 10_000

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kdash.core.options import OPTIONS, ROLES
+from kdash.core.options import OPTIONS, ROLES, check_number
 from kdash.errors import DataError, unknown_name
 
 
@@ -19,10 +19,13 @@ class DataOptions:
     header: bool | None = None
     decimal: str = OPTIONS["decimal"].default
     encoding: str | None = None
+    layer: str | None = None
     columns: Any = None
     roles: Mapping[Hashable, str] | None = None
     truth: Any = None
     annotation: Any = None
+    series: Any = None
+    cycles: Mapping[Hashable, float] | None = None
     missing: str = OPTIONS["missing"].default
     log: bool | None = None
     scale: str = OPTIONS["scale"].default
@@ -30,6 +33,10 @@ class DataOptions:
     components: int | None = None
     metric: str = OPTIONS["metric"].default
     cluster: str = OPTIONS["cluster"].default
+    counts: bool | None = None
+    curves: str = OPTIONS["curves"].default
+    wrap: bool = OPTIONS["wrap"].default
+    text_model: Any = None
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -39,11 +46,20 @@ class DataOptions:
         for role in (self.roles or {}).values():
             if not (isinstance(role, str) and role in ROLES):
                 raise unknown_name("role", role, ROLES)
+        if not isinstance(self.cycles, Mapping | None):
+            raise DataError(f"cycles must map columns to periods, not {self.cycles!r}.")
+        for period in (self.cycles or {}).values():
+            check_number("A cycle's period", period, 1e-9, 1e15)
         if self.encoding is not None:
             try:
                 "".encode(self.encoding)
             except (LookupError, TypeError):
                 raise DataError(f"There is no encoding {self.encoding!r}.") from None
+
+    @property
+    def turned(self) -> bool:
+        """Whether the table's columns were asked to be clustered."""
+        return self.cluster == "columns"
 
 
 def own_copy(value: Any) -> Any:

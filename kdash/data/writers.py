@@ -30,7 +30,7 @@ from kdash.data.limits import MAX_EXCEL_DOWNLOAD_CELLS
 from kdash.data.readers.numbers import matches
 from kdash.data.readers.sheet_reader import ErrorText
 from kdash.data.readers.source import Dialect
-from kdash.errors import DataError
+from kdash.errors import DataError, needing
 
 _BATCH_CELLS = 500_000
 _SUSPECT = r"[=＝@＠]|[-+＋－].*[(|!\[*^&+]|(^|[\s;,])[-+＋－]\$?[A-Za-z]{1,3}\$?\d"
@@ -93,6 +93,21 @@ def check_target(path: str | Path, *inputs: str | Path | None) -> Path:
     if not os.access(target.resolve().parent, os.W_OK):
         raise DataError(f"{refusal}: its folder is write-protected.")
     return target
+
+
+def add_to_obs(path: str, columns: pd.DataFrame) -> None:
+    """In an .h5ad file, all else of which stays as it is."""
+    with needing("cells", "Writing an .h5ad file"):
+        import h5py
+        from anndata.io import read_elem, write_elem
+
+    with h5py.File(path, "r+") as root:
+        obs = root["obs"]
+        if list(read_elem(obs[obs.attrs["_index"]])) != list(columns.index):
+            raise DataError("The .h5ad file no longer holds the cells that were clustered.")
+        for name, cells in columns.items():
+            write_elem(obs, name, cells.array if cells.dtype == "category" else cells.to_numpy())
+        obs.attrs["column-order"] = [*obs.attrs["column-order"], *columns.columns]
 
 
 def write_text(

@@ -11,6 +11,7 @@ from .criteria import elbow as elbow
 from .criteria import flow as flow
 from .criteria import gap as gap
 from .criteria import picks as picks
+from .curves import series as series
 from .evidence import separation as separation
 from .mixtures import covariance_forms as covariance_forms
 from .mixtures import ellipses as ellipses

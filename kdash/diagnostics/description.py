@@ -10,7 +10,8 @@ from scipy.stats import rankdata
 
 from kdash.core.labels import present
 from kdash.core.records import FEWEST_AVERAGED, NOISE
-from kdash.core.text import counted, listed, percent, sentences
+from kdash.core.text import counted, listed, percent, sentences, shorten
+from kdash.data.preparation.cycles import Cycle
 from kdash.diagnostics.features import Feature, features_of
 from kdash.diagnostics.profiles import examples_of
 from kdash.diagnostics.projections import thinned
@@ -22,9 +23,12 @@ from kdash.errors import NotApplicable
 from kdash.evidence.resampling import DISSOLVED, STABLE
 
 _COMPARED_ROWS = 4_000
-_TRAITS, _ANNOTATED, _TYPICAL = 4, 2, 3
+_TRAITS, _TERMS, _ANNOTATED, _TYPICAL = 4, 6, 2, 3
+_TEXT = 140  # characters of a typical text
+_TELLING_TERM, _TERM_Z = 0.03, 2
 _TELLING = 0.28  # Cliff's delta; a medium effect, by Vargha and Delaney (2000)
 _BEYOND_CHANCE = 3.3  # standard errors, for annotations, which did not make the clusters
+_SAME_STRETCH = 0.2  # of a curve
 _ECHO = 0.85  # the rank correlation from which a second column adds nothing to a sentence
 
 
@@ -46,6 +50,8 @@ class Trait:
         return self.brief if self.statistic else f"{self.brief} for {self.value}"
 
     def __str__(self) -> str:
+        if not self.overall:
+            return self.brief
         value = sentences(self.statistic, self.value)
         return f"{self.brief} ({value}, overall {self.overall})"
 
@@ -62,6 +68,7 @@ class Portrait:
     rule: Rule | None = None
     annotations: str = ""  # a sentence on those that line up with it
     typical: tuple[str, ...] = ()  # the names of some rows
+    texts: tuple[str, ...] = ()  # and their texts, if they have any
     stability: float = np.nan  # its mean Jaccard index in bootstrap samples
     persists: tuple[int, ...] = ()  # the other k at which it is found too
 
@@ -94,9 +101,15 @@ class Description:
         self._told: dict[int, tuple[Trait, ...]] = {}
         self._rows = thinned(self._labels, _COMPARED_ROWS)
         features = features_of(shown)
+        self._by_terms = any(each.is_term for each in features)
         values = np.array([each.values(self._rows) for each in features])
         ranks = rankdata(values.reshape(-1, len(self._rows)), axis=1, nan_policy="omit")
         effects, errors = _cliffs_deltas(ranks, self._labels[self._rows], self.clusters)
+        for j, each in enumerate(features):
+            if each.cycle is not None:
+                effects[j] = _nearness(
+                    each.cycle, values[j], self._labels[self._rows], self.clusters
+                )
         telling: dict[object, float] = {}
         for each, effect in zip(features, np.abs(effects[:, : shown.k]).mean(axis=1), strict=True):
             telling[each.column] = max(effect, telling.get(each.column, 0))
@@ -116,6 +129,8 @@ class Description:
         for feature, (medians, means) in zip(self.features, self._centres, strict=True):
             if feature.level is not None:
                 lines[feature.column, f"share of {feature.words[feature.level]}"] = means
+            elif feature.cycle is not None:
+                lines[feature.column, "median"] = feature.cycle.as_given(medians)
             elif feature.words:
                 for code, word in feature.words.items():
                     answer = Feature(feature.column, feature.cells, level=code)
@@ -159,6 +174,7 @@ class Description:
                     "markers": [trait.column for trait in each.traits],
                     "annotations": each.annotations,
                     "typical": list(each.typical),
+                    "texts": list(each.texts),
                     "stability": each.stability,
                     "persists": list(each.persists),
                 }
@@ -166,6 +182,8 @@ class Description:
             ],
             pd.Index(self.clusters, name="cluster"),
         )
+        if self.shown.analysis.dataset.texts is None:
+            del table["texts"]
         if not self.shown.analysis.spec.segments:
             del table["stability"], table["persists"]
         return table
@@ -181,21 +199,30 @@ class Description:
             return Portrait(*about, sentence, sentence)
         traits = self._traits(cluster)
         annotations = self._telling(place, clustered=False, most=_ANNOTATED)
+        dataset, typical = (
+            self.shown.analysis.dataset,
+            self._typical(place)[: _TYPICAL * (not discreet)],
+        )
         return Portrait(
             *about,
-            sentences(lead, _sentence(traits)) if traits else self.summary(cluster),
+            sentences(lead, self._sentence(traits)) if traits else self.summary(cluster),
             self.summary(cluster),
             traits,
             self._rules.rule_for(self._labels == cluster) if self._rules else None,
             _sentence(annotations) if annotations and self.shown.k > 1 else "",
-            () if discreet else self._typical(place),
+            tuple(dataset.row_names(typical)),
+            ()
+            if dataset.texts is None
+            else tuple(
+                shorten(" ".join(text.split()), _TEXT) for text in dataset.texts.iloc[typical]
+            ),
             *self._trust.get(cluster, (np.nan, ())),
         )
 
     def summary(self, cluster: int) -> str:
         """Its sentence without the figures."""
         traits = self._traits(cluster)
-        told = _sentence(traits, figures=False) if traits else ""
+        told = self._sentence(traits, figures=False) if traits else ""
         if cluster == NOISE:
             return sentences(self._unclustered(), told)
         if self.shown.k == 1:
@@ -212,6 +239,7 @@ class Description:
             for j, each in enumerate(self.features)
             if each.clustered
             and not (each.level == 0 and len(each.words) == 2)
+            and not (each.is_term and self._effects[j, place] <= 0)
             and (
                 each.level is None or self._centres[j][1][-1] * len(self._labels) >= FEWEST_AVERAGED
             )
@@ -220,16 +248,24 @@ class Description:
         strongest = sorted(lines, key=lambda j: -abs(self._effects[j, place]))[:most]
         return [self._trait(j, place) for j in sorted(strongest)]
 
+    def _sentence(self, traits: tuple[Trait, ...], figures: bool = True) -> str:
+        if not self._by_terms:
+            return _sentence(traits, figures)
+        return f"Top terms: {listed(str(trait) if figures else trait.brief for trait in traits)}."
+
     def _summarised(self, feature: Feature) -> tuple[np.ndarray, np.ndarray]:
         values = feature.values()
         groups = [x[~np.isnan(x)] for x in (*(values[rows] for rows in self._members), values)]
         means = np.array([x.mean() if len(x) else np.nan for x in groups])
         if feature.level is not None:
             return means, means
+        if feature.cycle is not None:
+            medians = np.array([feature.cycle.median(x) if len(x) else np.nan for x in groups])
+            return medians, medians
         # The median of answers is an answer.
         method = "lower" if feature.words else "linear"
-        medians = [np.quantile(x, 0.5, method=method) if len(x) else np.nan for x in groups]  # type: ignore[call-overload]
-        return np.array(medians), means
+        found = [np.quantile(x, 0.5, method=method) if len(x) else np.nan for x in groups]  # type: ignore[call-overload]
+        return np.array(found), means
 
     def _trait(self, j: int, place: int) -> Trait:
         feature, effect, (medians, means) = (
@@ -238,10 +274,14 @@ class Description:
             self._centres[j],
         )
         name, side = feature.name, "high" if effect > 0 else "low"
+        side += " at" * (feature.time is not None)
         if feature.level is not None:
-            label = f"{name} is {feature.word(feature.level)}"
+            label = name if feature.is_term else f"{name} is {feature.word(feature.level)}"
             shares = percent(means[place]), percent(means[-1])
             return Trait(str(feature.column), label, effect, "", *shares, label)
+        if feature.cycle is not None:  # which has no high or low, and often no middle of all rows
+            at = feature.word(medians[place])
+            return Trait(str(feature.column), name, effect, "median", at, "", f"{name} around {at}")
         tied = medians[place] == medians[-1] and not feature.words and abs(effect) >= _TELLING
         statistic, values = ("mean", means) if tied else ("median", medians)
         written = [feature.word(value) for value in values[[place, -1]]]
@@ -255,14 +295,21 @@ class Description:
         if cluster not in self._told:
             whole = self.shown.k == 1 and cluster != NOISE
             place = self.clusters.index(cluster)
-            self._told[cluster] = () if whole else self._telling(place, True, _TRAITS)
+            most = _TERMS if self._by_terms else _TRAITS
+            self._told[cluster] = () if whole else self._telling(place, True, most)
         return self._told[cluster]
 
     def _telling(self, place: int, clustered: bool, most: int) -> tuple[Trait, ...]:
         effects, chosen = self._effects[:, place], list[int]()
         # Among very many columns, it is those that a cluster has that mark it.
-        wide = len(self.shown.analysis.dataset.columns) > len(self.features)
-        for j in np.lexsort((-np.abs(effects).round(9), wide & (effects < 0))).tolist():
+        dataset = self.shown.analysis.dataset
+        wide = dataset.markers is not None or len(dataset.columns) > len(self.features)
+        strengths = np.abs(effects).round(9)
+        for j, each in enumerate(self.features):
+            if each.time is not None:  # ranks tie along a whole stretch, but its peak stands out
+                medians = self._centres[j][0]
+                strengths[j] *= np.nan_to_num(abs(medians[place] - medians[-1]))
+        for j in np.lexsort((-strengths, wide & (effects < 0))).tolist():
             if self.features[j].clustered == clustered and self._tells(j, place):
                 if not any(self._echoes(j, other) for other in chosen):
                     chosen.append(j)
@@ -276,6 +323,10 @@ class Description:
             self._effects[j, place],
             self._centres[j],
         )
+        if feature.cycle is not None:
+            return bool(effect >= _TELLING)
+        if feature.is_term:  # any one word is in few of a topic's texts
+            return bool(effect >= max(_TELLING_TERM, _TERM_Z * self._errors[j, place]))
         least = (
             _TELLING
             if feature.clustered
@@ -294,6 +345,9 @@ class Description:
     def _echoes(self, first: int, second: int) -> bool:
         if self.features[first].column == self.features[second].column:
             return True
+        early, late = self.features[first].time, self.features[second].time
+        if early is not None and late is not None:
+            return abs(early - late) < _SAME_STRETCH
         return bool(abs(self._within[first] @ self._within[second]) > _ECHO)
 
     @cached_property
@@ -318,14 +372,14 @@ class Description:
         ]
         return f"{listed(filter(None, parts))}."
 
-    def _typical(self, place: int) -> tuple[str, ...]:
+    def _typical(self, place: int) -> np.ndarray:
         analysis, cluster = self.shown.analysis, self.clusters[place]
         rows = self._members[place][:_TYPICAL]
         if cluster != NOISE:
             own = np.flatnonzero(self.shown.labels == cluster)
             (found,) = examples_of(analysis.space.X[own], 0 * own, 0 * own, _TYPICAL)
             rows = analysis.table_rows[own[found.typical]]
-        return tuple(analysis.dataset.row_names(rows))
+        return rows
 
     @cached_property
     def _trust(self) -> dict[int, tuple[float, tuple[int, ...]]]:
@@ -360,7 +414,20 @@ def _cliffs_deltas(
     return 2 * (centred @ inside) / pairs, 2 * np.sqrt(variance / pairs)
 
 
+def _nearness(
+    cycle: Cycle, values: np.ndarray, labels: np.ndarray, clusters: list[int]
+) -> list[float]:
+    """For each cluster, Cliff's delta of how near the rows are to its own median."""
+    found = []
+    for cluster in clusters:
+        own = values[(labels == cluster) & ~np.isnan(values)]
+        near = -np.abs(cycle.offsets(values, cycle.median(own) if len(own) else 0))
+        ranks = rankdata(near, nan_policy="omit")[None]
+        found.append(max(0.0, _cliffs_deltas(ranks, labels, [cluster])[0].item()))
+    return found
+
+
 def _sentence(traits: tuple[Trait, ...], figures: bool = True) -> str:
     text = listed(str(trait) if figures else trait.mostly for trait in traits)
     # A column's name is the user's text, and keeps its case.
-    return f"{text[0].upper() if traits[0].statistic else text[0]}{text[1:]}."
+    return f"{text[0].upper() if traits[0].statistic and traits[0].overall else text[0]}{text[1:]}."

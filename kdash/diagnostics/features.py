@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from kdash.core.text import amount, shorten
+from kdash.data.preparation.cycles import Cycle
 from kdash.data.preparation.labels import category_codes
 from kdash.data.preparation.roles import MAX_CATEGORIES, with_role
 from kdash.data.readers import names
 from kdash.data.readers.answers import Scale, scale_of
 from kdash.data.readers.values import categories, is_number, sampled_rows
-from kdash.diagnostics.profiles import contrasts, is_measured, sparse_cells
+from kdash.diagnostics.profiles import contrasts, is_measured
 from kdash.diagnostics.tables import MAX_LINES
 from kdash.engine.partition import Partition
 
@@ -30,10 +31,13 @@ class Feature:
     words: dict[float, str] = field(default_factory=dict)  # for the codes
     level: float | None = None  # the code of the category
     clustered: bool = True
+    cycle: Cycle | None = None  # if it wraps; `cells` are then opened at its cut
+    time: float | None = None  # of a curve's point, from 0 to 1
+    is_term: bool = False  # the category of the texts that have this word
 
     @property
     def name(self) -> str:
-        return shorten(self.column, 48)
+        return f"“{shorten(self.column, 48)}”" if self.is_term else shorten(self.column, 48)
 
     def values(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         cells = self.cells[rows]
@@ -42,12 +46,15 @@ class Feature:
         )
 
     def word(self, value: float) -> str:
+        if self.cycle is not None:
+            given = self.cycle.as_given(value)
+            return shorten(self.words[given]) if given in self.words else self.cycle.written(value)
         return shorten(self.words[value]) if value in self.words else amount(value)
 
 
 def features_of(shown: Partition) -> list[Feature]:
     """The clustered columns first, and then the annotations."""
-    found = [each for column in _clustered(shown) for each in _features(*column, clustered=True)]
+    found = list(_clustered(shown))
     classes = with_role(shown.analysis.dataset.roles, "truth")
     for cells in _annotations(shown):
         words = names.words_of(cells.name)
@@ -63,23 +70,46 @@ def features_of(shown: Partition) -> list[Feature]:
     return found
 
 
-def _clustered(shown: Partition) -> Iterator[tuple[pd.Series, Scale | None]]:
-    dataset = shown.analysis.dataset
+def _clustered(shown: Partition) -> Iterator[Feature]:
+    dataset, markers = shown.analysis.dataset, shown.analysis.dataset.markers
     if dataset.recipe is None:
         return
-    columns = dataset.columns if len(dataset.columns) <= MOST_COLUMNS else _markers(shown)
-    if (cells := sparse_cells(shown.analysis, np.arange(len(dataset.table)))) is not None:
-        chosen = cells[:, pd.Index(dataset.columns).get_indexer_for(columns)].toarray()
-        yield from ((pd.Series(x, name=c), None) for c, x in zip(columns, chosen.T, strict=True))
+    terms = markers is not None and markers.kind == "term"
+    columns = dataset.columns if markers is None else list(markers.names)
+    if dataset.recipe.curves is not None:
+        for i in range(0, len(columns), -(-len(columns) // MOST_COLUMNS)):
+            values = dataset.profiled[columns[i]].to_numpy(float, na_value=np.nan)
+            yield Feature(
+                columns[i], np.where(np.isinf(values), np.nan, values), time=i / len(columns)
+            )
+        return
+    if len(columns) > MOST_COLUMNS or terms:
+        columns = _markers(shown, absent=not terms)
+    if markers is not None:
+        for column, cells in zip(columns, markers.columns(columns).T, strict=True):
+            if terms:
+                yield Feature(column, cells, {0: "texts without", 1: "texts"}, 1, is_term=True)
+            else:
+                yield from _features(pd.Series(cells, name=column), None, clustered=True)
         return
     scales = {} if dataset.recipe.encoding is None else dataset.recipe.encoding.scales
-    yield from ((dataset.table[column], scales.get(column)) for column in columns)
+    cycles = dataset.cycles
+    for column in columns:
+        cells, scale = dataset.table[column], scales.get(column)
+        if (cycle := cycles.get(column)) is None:
+            yield from _features(cells, scale, clustered=True)
+            continue
+        values = scale(cells) if scale else cells.to_numpy(float, na_value=np.nan)
+        words = {code: answer for answer, code in reversed(scale.codes.items())} if scale else {}
+        yield Feature(
+            column, cycle.opened(np.where(np.isinf(values), np.nan, values)), words, cycle=cycle
+        )
 
 
-def _markers(shown: Partition) -> list[Hashable]:
+def _markers(shown: Partition, absent: bool) -> list[Hashable]:
     found = contrasts(shown)
     order = np.argsort(-np.nan_to_num(found.z), axis=0, kind="stable")
-    lines = np.unique(np.vstack([order[:_MARKERS], order[-_ABSENT_MARKERS:]]))
+    lines = np.unique(np.vstack([order[:_MARKERS], order[len(order) - absent * _ABSENT_MARKERS :]]))
     return list(dict.fromkeys(found.columns[line] for line in lines))
 
 
@@ -92,7 +122,7 @@ def _annotations(shown: Partition) -> list[pd.Series]:
         known += [cells for _, cells in dataset.annotations.items()]
     return [
         dataset.table[cells.name]  # which has the unusable rows too
-        if dataset.options.cluster == "rows" and cells.name in dataset.table
+        if not dataset.options.turned and cells.name in dataset.table
         else cells.set_axis(pd.Index(dataset.rows)).reindex(range(len(dataset.table)))
         for cells in known[:_MOST_ANNOTATIONS]
     ]

@@ -1,6 +1,6 @@
 """What each cluster is like, in the table's own columns and units."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from kdash.core.labels import cluster_sizes, count_clusters, present
 from kdash.core.records import NOISE
 from kdash.core.text import shorten
 from kdash.data.preparation.labels import category_codes
+from kdash.data.preparation.markers import Markers
 from kdash.data.readers.answers import scale_of
 from kdash.data.readers.source import with_columns
 from kdash.data.readers.values import as_floats, is_number
@@ -22,6 +23,8 @@ from kdash.evidence.scatter import membership
 from kdash.kernels.sums import centroids
 
 _Line = tuple[Hashable, str | None]
+_Block = tuple[slice, csr_array, csr_array]  # rows; their values, 0 if missing; and where that is
+_BLOCK_ROWS = 2_000
 _FEW_VALUES = 8  # a column of numbers with no more than these is counted, like categories
 _QUANTILES = [0, 0.05, 0.25, 0.5, 0.75, 0.95, 1]
 _FULL_SHADE = 2.0  # in standard deviations
@@ -97,27 +100,15 @@ def column_of(shown: Partition, column: Hashable) -> pd.Series:
     return feature(shown.analysis, column) if values is None else values
 
 
-def sparse_cells(analysis: Analysis, rows: np.ndarray | None = None) -> csr_array | None:
-    """The clustered columns of data too wide to have a table; by default over the studied rows."""
-    dataset, source = analysis.dataset, analysis.dataset.source
-    rows = analysis.table_rows if rows is None else rows
-    if source.sparse is None or source.sparse_columns is None or dataset.table.shape[1]:
-        return None
-    if dataset.options.cluster == "columns":
-        turned = source.sparse_columns.get_indexer_for(dataset.table.index[rows])
-        return csr_array(source.sparse[:, turned].T)
-    columns = source.sparse_columns.get_indexer_for(dataset.columns)
-    return source.sparse[rows][:, columns]
-
-
 def feature(analysis: Analysis, column: Hashable) -> pd.Series:
-    """A clustered column over the studied rows."""
-    columns = analysis.dataset.columns
+    """A clustered column, or a gene or a term, over the studied rows."""
+    dataset = analysis.dataset
+    if (markers := dataset.markers) is not None and column in markers.names:
+        return pd.Series(markers.columns([column])[analysis.table_rows, 0], name=column)
+    columns = dataset.columns if markers is None else markers.names
     if column not in columns:
         raise unknown_name("clustered column", column, map(str, columns))
-    if (cells := sparse_cells(analysis)) is not None:
-        return pd.Series(cells[:, [columns.index(column)]].toarray()[:, 0], name=column)
-    return analysis.dataset.table[column].iloc[analysis.table_rows]
+    return dataset.profiled[column].iloc[analysis.table_rows]
 
 
 def annotations(analysis: Analysis) -> dict[str, pd.Series]:
@@ -165,10 +156,15 @@ def spread(values: pd.Series, labels: np.ndarray) -> pd.DataFrame | Grid:
 def contrasts(shown: Partition) -> Contrasts:
     if shown.analysis.dataset.recipe is None:
         raise NotApplicable("The table holds distances, so it has no columns to describe.")
-    lines, cells, missing = _lines(shown.analysis)
-    members = membership(shown.labels)
-    counts = members.sum(axis=1)[:, None] - (members @ missing).toarray()
-    sums, squares = (members @ cells).toarray(), (members @ cells.power(2)).toarray()
+    lines, blocks = _lines(shown.analysis)
+    members = membership(shown.labels).tocsc()
+    counts = np.tile(members.sum(axis=1)[:, None], len(lines))
+    sums, squares = np.zeros((2, *counts.shape))
+    for rows, cells, missing in blocks:
+        own = csr_array(members[:, rows])
+        counts = counts - (own @ missing).toarray()
+        sums += (own @ cells).toarray()
+        squares += (own @ cells.power(2)).toarray()
     with np.errstate(divide="ignore", invalid="ignore"):
         total = counts.sum(axis=0)
         mean = sums.sum(axis=0) / total
@@ -181,19 +177,30 @@ def contrasts(shown: Partition) -> Contrasts:
     return Contrasts(list(columns), list(levels), z.T[order], explained[order])
 
 
-def _lines(analysis: Analysis) -> tuple[list[_Line], csr_array, csr_array]:
-    """Each line's column and category; its values, 0 if missing; and where that is."""
-    dataset = analysis.dataset
-    if (cells := sparse_cells(analysis)) is not None:
-        cells = csr_array(cells, dtype=float, copy=True)
+def _marker_blocks(markers: Markers, studied: np.ndarray) -> Iterator[_Block]:
+    for start in range(0, len(studied), _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        cells = markers.of_rows(studied[rows])
         missing = cells.copy()
         missing.data = 1.0 * ~np.isfinite(cells.data)
         cells.data[missing.data > 0] = 0
-        return [(column, None) for column in dataset.columns], cells, missing
-    table = dataset.table.iloc[analysis.table_rows].loc[:, pd.Index(dataset.columns)]
+        missing.eliminate_zeros()
+        yield rows, cells, missing
+
+
+def _lines(analysis: Analysis) -> tuple[list[_Line], Iterable[_Block]]:
+    """Each line's column and category; and for some rows at a time, their cells."""
+    dataset = analysis.dataset
+    if (markers := dataset.markers) is not None:
+        return [(name, None) for name in markers.names], _marker_blocks(
+            markers, analysis.table_rows
+        )
+    table = dataset.profiled.iloc[analysis.table_rows].loc[:, pd.Index(dataset.columns)]
     if dataset.recipe is not None and dataset.recipe.encoding is not None:
         scales = dataset.recipe.encoding.scales.items()
         table = with_columns(table, {c: s(table[c]) for c, s in scales if len(s.codes) > 2})
+    opened = {c: cycle.opened(as_floats(table[[c]])[:, 0]) for c, cycle in dataset.cycles.items()}
+    table = with_columns(table, opened)
     numeric = np.array([is_number(dtype) for dtype in table.dtypes])
     numbers = np.ma.masked_invalid(as_floats(table.loc[:, numeric]))
     lines: list[_Line] = [(column, None) for column in table.columns[numeric]]
@@ -208,7 +215,7 @@ def _lines(analysis: Analysis) -> tuple[list[_Line], csr_array, csr_array]:
     cells, missing = (
         csr_array(hstack([csr_array(part[i], dtype=float) for part in parts])) for i in (0, 1)
     )
-    return lines, cells, missing
+    return lines, [(slice(None), cells, missing)]
 
 
 def shares_of(shown: Partition) -> Shares:

@@ -1,22 +1,33 @@
 """The rows as points in a plane, or one column as a histogram."""
 
-from collections.abc import Hashable
+import warnings
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from threading import Lock
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
 
+from kdash.algorithms.leiden import MOST_NEIGHBOURS
 from kdash.core.keys import generator
 from kdash.core.labels import count_clusters
 from kdash.core.pca import principal_scores
 from kdash.core.records import NOISE
 from kdash.core.space import Space
 from kdash.core.text import sentences
+from kdash.data.preparation.embeddings import VECTORS_ASIDE
+from kdash.data.preparation.places import Place
+from kdash.data.preparation.roles import DRAWN
+from kdash.data.readers import names
+from kdash.data.readers.values import as_floats
+from kdash.data.readers.vectors import as_vectors, vector_size
 from kdash.diagnostics.tables import per_row
 from kdash.engine.analysis import Analysis, ResultLike
 from kdash.engine.partition import Partition
-from kdash.errors import NotApplicable, unknown_name
+from kdash.errors import NotApplicable, needing, unknown_name
 from kdash.kernels.nearest import nearest_others
 
 PROJECTIONS: dict[str, str] = {
@@ -25,9 +36,14 @@ PROJECTIONS: dict[str, str] = {
     "columns": "Two columns",
     "separating": "Separating axes",
     "tsne": "t-SNE",
+    "umap": "UMAP",
+    "map": "Map",
+    "curves": "Curves",
 }
 MAX_POINTS = 5_000
-_MAX_TSNE_ROWS = 1_000
+_MAX_TSNE_ROWS, _MAX_UMAP_ROWS = 1_000, 3_000
+_UMAP = Lock()
+_NEIGHBOURS_ONLY = "It keeps neighbours together; its gaps and sizes mean little."
 _MAX_COMPONENTS = 30
 _NEIGHBOURS = 5
 
@@ -40,6 +56,7 @@ class Points:
     drawn: np.ndarray
     axes: tuple[str, str] = ("x", "y")
     note: str = ""
+    aspect: float | None = None  # of a map: the length of a step in x over that of one in y
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +102,7 @@ def scatter(
 ) -> pd.DataFrame:
     """For each studied row: x, y and cluster. Of a single clustered column there is no y.
 
-    `projection` is "pca", "separating", "tsne", or "columns" for the two named in `columns`. The
-    default, "clearest", is whichever of the first two shows the answer's clusters better.
-    `attrs["axes"]` names the axes.
+    `projection` and `columns` are those of `kdash.plots.scatter`. `attrs["axes"]` names the axes.
     """
     shown = Partition.of(result, k, algorithm)
     found = picture(shown.analysis, shown.labels, projection, columns)
@@ -106,11 +121,55 @@ def picture(
     projection: str | None = None,
     columns: tuple[Hashable, ...] = (),
 ) -> Points | Histogram:
-    """By default the rows in their own one or two columns, or else in the clearest view."""
+    """By default the rows in their own one or two columns, or else in the usual projection."""
     if not (projection or columns) and (bins := histogram(analysis)) is not None:
         return bins
-    projection = projection or ("columns" if columns or own_columns(analysis) else "clearest")
-    return project(analysis, projection, labels, columns)
+    usual = next(name for name in offered(analysis) if name != "curves")
+    return project(analysis, projection or ("columns" if columns else usual), labels, columns)
+
+
+def offered(analysis: Analysis) -> dict[str, str]:
+    """The projections that suit the table, by name, with the usual one first."""
+    dataset = analysis.dataset
+    suits = {
+        "curves": dataset.recipe is not None and dataset.recipe.curves is not None,
+        "map": _place(analysis) is not None,
+        "columns": bool(numeric_columns(analysis)),
+        "umap": find_spec("umap") is not None,
+    }
+    own = {name: f"The data's {name}" for name in drawings(analysis) if name not in PROJECTIONS}
+    labels = {name: label for name, label in PROJECTIONS.items() if suits.get(name, True)} | own
+    leading = [name for name in ("curves", "map") if suits[name]]
+    leading += ["columns"] * bool(own_columns(analysis))
+    leading += [name for name in own if names.DRAWING.fullmatch(f"{names.words_of(name)} 1")]
+    return {name: labels[name] for name in (*leading, *labels)}
+
+
+def drawings(analysis: Analysis) -> dict[str, Callable[[], np.ndarray]]:
+    """The embeddings that came with the data: in obsm, as pairs in a column, or as two columns."""
+    source, table, rows = analysis.dataset.source, analysis.dataset.table, analysis.table_rows
+    if analysis.dataset.options.turned:
+        return {}
+    found: dict[str, Callable[[], np.ndarray]] = {
+        name: partial(lambda values: values[rows, :2].astype(float), values)
+        for name, values in source.embeddings.items()
+        if values.shape[1] > 1
+    }
+    pairs: dict[str, list[Hashable]] = {}
+    for column, role in analysis.dataset.roles.items():
+        if role == VECTORS_ASIDE and vector_size(table[column]) == 2:
+            found[str(column)] = partial(as_vectors, table[column].iloc[rows], 2)
+        elif role == DRAWN and (drawn := names.DRAWING.fullmatch(names.words_of(column))):
+            pairs.setdefault(f"X_{drawn['method'].replace(' ', '')}", []).append(column)
+    for name, pair in pairs.items():
+        if len(pair) > 1:
+            found[name] = partial(as_floats, table.loc[:, pd.Index(pair[:2])].iloc[rows])
+    return found
+
+
+def _place(analysis: Analysis) -> Place | None:
+    recipe = analysis.dataset.recipe
+    return next(iter(recipe.encoding.places), None) if recipe and recipe.encoding else None
 
 
 def numeric_columns(analysis: Analysis) -> list[Hashable]:
@@ -142,7 +201,7 @@ def project(
     analysis: Analysis, projection: str, labels: np.ndarray, columns: tuple[Hashable, ...] = ()
 ) -> Points:
     """One of PROJECTIONS. `labels` are the clusters to separate, and to keep when thinning."""
-    space, tasks, note = analysis.space, analysis.tasks, ""
+    space, tasks, note, aspect = analysis.space, analysis.tasks, "", None
     separated = labels
     if projection == "clearest":
         separated = labels if analysis.decided is None else analysis.verdict.answer.labels
@@ -168,14 +227,37 @@ def project(
         xy = np.full((space.n, 2), np.nan)
         xy[rows] = tasks.call("t-SNE", _tsne, space.take(rows), analysis.spec.seed)
         axes = "t-SNE 1", "t-SNE 2"
-        note = "It keeps neighbours together; its gaps and sizes mean little."
+        note = _NEIGHBOURS_ONLY
+    elif projection == "umap":
+        rows = thinned(labels, _MAX_UMAP_ROWS)
+        xy = np.full((space.n, 2), np.nan)
+        xy[rows] = tasks.call("UMAP", _umap, space.take(rows), analysis.spec.seed)
+        axes, note = ("UMAP 1", "UMAP 2"), _NEIGHBOURS_ONLY
+    elif projection == "map" and (place := _place(analysis)) is not None:
+        north, east = (column_values(analysis, column) for column in place.columns)
+        if place.longitude.column in analysis.dataset.cycles:
+            east = place.longitude.opened(east)
+        xy, axes = (
+            np.column_stack([east, north]),
+            (str(place.longitude.column), str(place.latitude)),
+        )
+        middle = (np.nanquantile(north, 0.01) + np.nanquantile(north, 0.99)) / 2
+        aspect, note = (
+            float(np.cos(np.radians(min(abs(middle), 85)))),
+            "To scale at its middle latitude.",
+        )
+    elif projection in (own := drawings(analysis)):
+        xy, axes = own[projection](), (f"{projection} 1", f"{projection} 2")
+        note = "An embedding that came with the data."
     else:
-        raise unknown_name("projection", projection, PROJECTIONS)
-    placed = np.flatnonzero(~np.isnan(xy).any(axis=1))
+        raise unknown_name(
+            "projection", projection, (n for n in offered(analysis) if n != "curves")
+        )
+    placed = np.flatnonzero(np.isfinite(xy).all(axis=1))
     if not len(placed):
         raise NotApplicable("No row has a value in both columns.")
     drawn = placed[thinned(labels[placed], MAX_POINTS)]
-    return Points(xy, drawn, axes, sentences(analysis.sample_note(len(drawn)), note))
+    return Points(xy, drawn, axes, sentences(analysis.sample_note(len(drawn)), note), aspect)
 
 
 def _components(space: Space) -> tuple[np.ndarray, np.ndarray]:
@@ -238,6 +320,27 @@ def _tsne(space: Space, seed: int) -> np.ndarray:
         random_state=seed % 2**32,
     )
     return model.fit_transform(distances / distances.max())
+
+
+def _umap(space: Space, seed: int) -> np.ndarray:
+    with needing("umap", "UMAP"):
+        from umap import UMAP
+
+    if space.distinct < 4:
+        raise NotApplicable("UMAP needs at least four different rows.")
+    distances, start = space.distances(), _components(space)[0][:, :2]
+    count = min(MOST_NEIGHBOURS, space.n - 1)
+    near = np.argsort(distances, axis=1, kind="stable")[:, :count]
+    model = UMAP(
+        count,
+        init=10 * start / np.ptp(start[:, 0]),
+        precomputed_knn=(near, np.take_along_axis(distances, near, axis=1).astype(np.float32)),
+        random_state=seed % 2**32,
+        n_jobs=1,
+    )
+    # numba's own thread pool ends the process if two threads enter it at once.
+    with _UMAP, warnings.catch_warnings(action="ignore"):
+        return model.fit_transform(space.X)
 
 
 def histogram(analysis: Analysis) -> Histogram | None:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -118,18 +119,19 @@ class Rules:
         places = np.flatnonzero(self._between[feature])
         f1, ordered = f1[places], self._sorted[feature]
         best, worse = f1.argmax(), np.flatnonzero(f1 < f1.max() - _ROUNDING)
-        if self._features[feature].words:
+        if self._features[feature].words or self._features[feature].cycle:
             return float(ordered[places[best]])
         first = worse[worse < best].max(initial=-1) + 1
         last = worse[worse > best].min(initial=len(places)) - 1
         return roundest(ordered[places[first]], ordered[places[last] + 1])
 
     def _text(self, rule: _Conditions) -> str:
-        parts: dict[int, list[str]] = {}
-        for condition in rule:
-            feature = self._features[condition.feature]
-            parts.setdefault(condition.feature, []).append(_phrase(feature, condition))
-        return " and ".join(f"{self._features[j].name} {' but '.join(p)}" for j, p in parts.items())
+        parts = []
+        for j, conditions in groupby(rule, lambda condition: condition.feature):
+            feature, own = self._features[j], list(conditions)
+            phrases = [_arc(feature, own)] if feature.cycle else [_phrase(feature, c) for c in own]
+            parts.append(f"{feature.name} {' but '.join(phrases)}")
+        return " and ".join(parts)
 
 
 def roundest(low: float, high: float) -> float:
@@ -142,8 +144,17 @@ def roundest(low: float, high: float) -> float:
     return float(low)
 
 
+def _arc(feature: Feature, conditions: list[_Condition]) -> str:
+    """From the first to the last value that meets them, which may lie across the cycle's end."""
+    met = feature.cells[np.all([each.holds(feature.cells) for each in conditions], axis=0)]
+    first, last = feature.word(met.min()), feature.word(met.max())
+    return f"is {first}" if first == last else f"from {first} to {last}"
+
+
 def _phrase(feature: Feature, condition: _Condition) -> str:
     threshold, words = condition.threshold, feature.words
+    if feature.is_term:
+        return "does not occur" if condition.at_most else "occurs"
     if feature.level is not None:
         if condition.at_most and len(words) == 2:
             return f"is {feature.word(1 - feature.level)}"

@@ -30,10 +30,13 @@ class Plan:
     sampled: bool  # whether a table of more than `max_rows` rows is sampled
 
 
-def make_plan(spec: Spec, space: Space) -> Plan:
+def make_plan(spec: Spec, space: Space, cells: bool = False) -> Plan:
+    """For `cells`, whose field goes by Leiden, its resolutions are swept and judged too."""
     criteria = [CRITERIA[name] for name in spec.criteria or DEFAULT_CRITERIA]
     if spec.algorithms is None:
         steps = [(spec.configured(usual_algorithm(c, space)), c) for c in criteria]
+        if cells and spec.criteria is None:
+            steps.append((spec.configured("leiden"), CRITERIA["silhouette"]))
         algorithms = tuple({algorithm.name: algorithm for algorithm, _ in steps}.values())
     else:
         algorithms = tuple(map(spec.configured, spec.algorithms))

@@ -17,6 +17,7 @@ from kdash.core.space import Space
 from kdash.core.study import Spec, Sweep
 from kdash.core.text import counted
 from kdash.data import Dataset
+from kdash.data.preparation.counts import Expression
 from kdash.data.preparation.prepare import for_segments
 from kdash.engine.analysis import Analysis
 from kdash.engine.partition import Partition
@@ -36,7 +37,8 @@ FIRST_K_MAX = 10
 def stream(dataset: Dataset, spec: Spec, runner: Runner) -> Iterator[Analysis]:
     """Yield the analysis after each criterion, the cheap ones first, and then with its verdict."""
     stages = _segments if spec.segments else _clusters
-    for analysis in stages(dataset, spec, runner, make_plan(spec, dataset.space)):
+    cells = bool(dataset.source.layers) or isinstance(dataset.form, Expression)
+    for analysis in stages(dataset, spec, runner, make_plan(spec, dataset.space, cells)):
         if analysis.decided is not None:
             analysis = _annotated(analysis)
             analysis = analysis if spec.k is None else moved_to(analysis, spec.k)
@@ -121,6 +123,8 @@ def _segments(dataset: Dataset, spec: Spec, tasks: Runner, plan: Plan) -> Iterat
 def _scale_for_segments(dataset: Dataset, found: Verdict) -> str | None:
     """None if the user chose a preparation, or single columns do not matter."""
     options, recipe = dataset.options, dataset.recipe
+    if dataset.space.axes == "fixed":  # as are places, which ranks would only bend
+        return None
     chosen = options.scale != "auto" or options.log or dataset.space.axes == "derived"
     if recipe is None or recipe.encoding is None or len(dataset.columns) > C.wide:
         return None

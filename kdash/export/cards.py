@@ -47,6 +47,7 @@ def _card(described: Description, portrait: Portrait, discreet: bool) -> str:
     facts = {
         "Rule": str(rule) + "." if rule else "",
         "Besides": portrait.annotations,
+        "Typical": " ".join(f"“{text}”" for text in portrait.texts[:2]),
         "Trust": portrait.trust,
     }
     lines = "".join(f"<dt>{k}</dt><dd>{escape(text)}</dd>" for k, text in facts.items() if text)

@@ -8,17 +8,19 @@ import numpy as np
 from bokeh.models import HoverTool, LayoutDOM
 
 from kdash import plots
+from kdash.core.records import FEWEST_AVERAGED
 from kdash.core.registry import CRITERIA
 from kdash.core.text import sentences
 from kdash.diagnostics import clusters
 from kdash.diagnostics.criteria import trace
+from kdash.diagnostics.curves import lines_of
 from kdash.diagnostics.evidence import other_groups
-from kdash.diagnostics.projections import Histogram, Points, picture
+from kdash.diagnostics.projections import Histogram, Points, offered, picture
 from kdash.engine.partition import Partition
 from kdash.errors import NotApplicable
 from kdash.plots.live.base import NO_ROWS, Changes
 from kdash.plots.live.curve import CurveFigure
-from kdash.plots.live.scatter import HistogramFigure, ScatterFigure
+from kdash.plots.live.scatter import CurvesFigure, HistogramFigure, ScatterFigure
 from kdash.plots.live.structure import ConsensusFigure, SilhouetteFigure, TreeFigure
 from kdash.plots.parts import bokeh_figure
 from kdash.plots.shapes import blades, tree_of
@@ -57,6 +59,8 @@ def figures(shown: Partition, pages: Pages, rows: bool) -> dict[str, Callable[[]
 
 def _scatter(shown: Partition, pages: Pages, rows: bool) -> Figure:
     analysis = shown.analysis
+    if "curves" in offered(analysis):
+        return _curves(shown, rows)
     found = picture(analysis, shown.labels)
     if isinstance(found, Histogram):
         (bars := HistogramFigure(height=_HEIGHT)).show(found)
@@ -75,6 +79,16 @@ def _scatter(shown: Partition, pages: Pages, rows: bool) -> Figure:
         return plot.colouring(at.labels[kept], NO_ROWS, at.names), ""
 
     return Figure(plot.figure, caption, page, True)
+
+
+def _curves(shown: Partition, rows: bool) -> Figure:
+    found = lines_of(shown.analysis, shown.labels)
+    plot = CurvesFigure(_HEIGHT, 1 if rows else FEWEST_AVERAGED)
+    plot.show(found if rows else replace(found, drawn=NO_ROWS))
+    caption = found.note if rows else "Each cluster's mean."
+    return Figure(
+        plot.figure, caption, lambda at: (plot.colouring(at.labels, NO_ROWS, at.names), ""), True
+    )
 
 
 def _on_grid(points: Points, partitions: list[np.ndarray]) -> tuple[np.ndarray, Points]:

@@ -78,6 +78,9 @@ def from_format_4(stored: object) -> Stored:
     assert isinstance(stored, Stored)
     if (recipe := stored.content["dataset"].content["recipe"]) is not None:
         recipe.content["replayable"] = False
+    options = stored.content["dataset"].content["options"].content
+    if options["cluster"] == "rows":  # which was the default
+        options["cluster"] = "auto"
     return stored
 
 

@@ -33,18 +33,26 @@ from kdash.core.text import Quoting
 from kdash.data.limits import MAX_CELLS, check_count
 from kdash.data.options import DataOptions
 from kdash.data.preparation.components import Projection
+from kdash.data.preparation.counts import Expression
+from kdash.data.preparation.curves import Curves
+from kdash.data.preparation.cycles import Cycle, Seam
 from kdash.data.preparation.dataset import Dataset
+from kdash.data.preparation.embeddings import Vectors
 from kdash.data.preparation.encoding import Encoding, Filling
 from kdash.data.preparation.intake import Intake
+from kdash.data.preparation.long_tables import LongTable
+from kdash.data.preparation.places import Place
 from kdash.data.preparation.recipe import Recipe
 from kdash.data.preparation.roles import Role
-from kdash.data.preparation.scaling import Logarithm, Scaling, SparseScaling
+from kdash.data.preparation.scaling import Logarithm, Scaling, SparseScaling, UnitRows
 from kdash.data.preparation.skew import Power, Ranks
+from kdash.data.preparation.texts import Terms
 from kdash.data.readers.answers import Scale
 from kdash.data.readers.numbers import Spelling
 from kdash.data.readers.sheet_reader import ErrorText
 from kdash.data.readers.source import Dialect, Source
 from kdash.data.readers.values import Dtype
+from kdash.data.readers.vectors import vector_size
 from kdash.engine.analysis import Analysis
 from kdash.engine.names import NamedRows
 from kdash.engine.placement import Placement
@@ -117,7 +125,8 @@ SCHEMA = {
     "source": Record(
         Source,
         "name table notes sheets sheet path sparse sparse_columns indexed declared cells spellings "
-        "headings has_header decimal dialect",
+        "headings has_header decimal dialect genes layers layer embeddings samples original "
+        "positions",
     ),
     "dialect": Record(Dialect, "separator newline encoding"),
     "spelling": Record(Spelling, "mark suffix duration"),
@@ -130,20 +139,29 @@ SCHEMA = {
     "data options": Record(
         DataOptions,
         "sheet header decimal encoding columns roles truth annotation missing log scale transform "
-        "components metric cluster",
+        "components metric cluster layer series cycles counts curves wrap text_model",
     ),
     "role": Record(Role, "role reason harmless"),
     "recipe": Record(
         Recipe,
-        "metric axes encoding steps drop_incomplete reduction scale axes_are notes replayable",
+        "metric axes encoding steps drop_incomplete reduction scale axes_are notes replayable form",
     ),
-    "encoding": Record(Encoding, "quantities levels scales"),
+    "encoding": Record(Encoding, "quantities levels scales cycles places"),
+    "cycle": Record(Cycle, "column period origin cut"),
+    "seam": Record(Seam, "cycle axis means spreads centres anchors"),
+    "place": Record(Place, "latitude longitude frame flat"),
+    "curves": Record(Curves, "times shape"),
+    "long table": Record(LongTable, "columns times headings"),
+    "vectors": Record(Vectors, "sizes texts model"),
+    "terms": Record(Terms, "columns terms weights"),
+    "expression": Record(Expression, "depth"),
+    "unit rows": Record(UnitRows, "centred"),
     "scale": Record(Scale, "codes kind missing"),
     "logarithm": Record(Logarithm, "positive"),
     "power": Record(Power, "columns origins units"),
     "ranks": Record(Ranks, "knots targets"),
     "scaling": Record(Scaling, "name centres spreads notes"),
-    "sparse scaling": Record(SparseScaling, "log spreads unit_rows"),
+    "sparse scaling": Record(SparseScaling, "log spreads unit_rows ceiling"),
     "filling": Record(Filling, "donors is_pooled"),
     "components": Record(Projection, "centre loadings note"),
     "space": Record(Space, "X metric source axes owners filled"),
@@ -172,7 +190,7 @@ SCHEMA = {
     "model": Record(
         Classifier, "intake prototypes centres projection projected margins counts names noun"
     ),
-    "intake": Record(Intake, "recipe columns positions width decimal spellings placeholders"),
+    "intake": Record(Intake, "recipe columns positions width decimal spellings placeholders layer"),
     "prototypes": Record(Prototypes, "points fences"),
     "margin": Record(Margin, "name axis edges counts typical low high"),
 }
@@ -251,6 +269,7 @@ def _column_content(table: pd.DataFrame) -> dict[str, Any]:
     """Typed columns as one Arrow file; columns of mixed objects, which it refuses, as lists."""
     table = table.reset_index(drop=True).set_axis(list(map(str, range(table.shape[1]))), axis=1)
     mixed = [name for name, dtype in table.dtypes.items() if not _is_typed(dtype)]
+    mixed = [name for name in mixed if not _are_vectors(table[name])]
     typed, stream = pa.Table.from_pandas(table.drop(columns=mixed)), BytesIO()
     with pa.ipc.new_file(stream, typed.schema) as writer:
         writer.write_table(typed)
@@ -266,6 +285,12 @@ def _is_typed(dtype: Dtype) -> bool:
         return "mixed" not in dtype.categories.inferred_type
     untyped = pd.api.types.is_object_dtype(dtype) or dtype.kind == "c"
     return not (untyped or isinstance(dtype, pd.SparseDtype))
+
+
+def _are_vectors(cells: pd.Series) -> bool:
+    """Arrow holds them as lists of numbers, which come back as arrays."""
+    kinds = {type(cell) for cell in cells.dropna()} if vector_size(cells) else {str}
+    return kinds <= {list, np.ndarray}
 
 
 def _columns(content: dict[str, Any]) -> pd.DataFrame:

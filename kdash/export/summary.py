@@ -35,7 +35,7 @@ def display_html(analysis: Analysis) -> str:
 def headline(analysis: Analysis) -> str:
     verdict, dataset = analysis.verdict, analysis.dataset
     confidence = escape(verdict.confidence)
-    data = f"{counted(len(dataset.table), 'row')}, grouped by {named(dataset.columns)}."
+    data = f"{counted(len(dataset.table), 'row')}, grouped by {named(dataset.inputs)}."
     return (
         f"<div class='answer'><b>{escape(verdict.headline)}</b>"
         f"<span class='{confidence}'>{confidence} confidence</span></div>"

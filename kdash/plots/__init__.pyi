@@ -5,6 +5,7 @@ from .algorithms import side_by_side as side_by_side
 from .clusters import consensus as consensus
 from .clusters import dendrogram as dendrogram
 from .clusters import scatter as scatter
+from .clusters import series as series
 from .clusters import silhouette as silhouette
 from .criteria import curve as curve
 from .criteria import elbow as elbow

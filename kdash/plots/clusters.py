@@ -13,12 +13,14 @@ from kdash.diagnostics.clusters import (
     resampled_algorithm,
     widths_at,
 )
+from kdash.diagnostics.curves import lines_of
 from kdash.diagnostics.evidence import differing
 from kdash.diagnostics.projections import Histogram, Points, picture
 from kdash.engine.analysis import ResultLike, analysis_of
 from kdash.engine.partition import Partition, at_least_two
 from kdash.evidence.consensus import CDF_GRID
 from kdash.plots import theme
+from kdash.plots.live.base import to_scale
 from kdash.plots.parts import (
     GUIDE,
     Chart,
@@ -44,8 +46,9 @@ def scatter(
 ) -> hv.Overlay:
     """The rows coloured by cluster; for one column, a histogram with the boundaries.
 
-    `projection` is "pca", "separating", "tsne", or "columns" for the two named in `columns`. The
-    default, "clearest", is whichever of the first two shows the answer's clusters better.
+    `projection` is "pca", "separating", "tsne", "umap", "map", an embedding of the data's own such
+    as "X_umap", or "columns" for the two named in `columns`. "clearest" is whichever of the first
+    two shows the answer's clusters better, and the default unless the data has a map or a drawing.
     """
     shown = Partition.of(result, k, algorithm)
     found = picture(shown.analysis, shown.labels, projection, columns)
@@ -53,6 +56,35 @@ def scatter(
         draw_picture(found, shown.labels, names=shown.names),
         differing(shown.labels, shown.analysis.verdict.answer.labels),
     )
+
+
+def series(result: ResultLike, k: int | None = None, algorithm: str | None = None) -> hv.Overlay:
+    """Rows that are curves, coloured by cluster, with each cluster's mean in bold."""
+    shown = Partition.of(result, k, algorithm)
+    found = lines_of(shown.analysis, shown.labels)
+    rows = [
+        {
+            "x": found.times,
+            "y": found.values[row],
+            "colour": theme.cluster_colour(shown.labels[row]),
+        }
+        for row in found.drawn
+    ]
+    means = found.means(shown.labels)
+    layers = [hv.Path(rows, vdims="colour").opts(color="colour", alpha=0.2, line_width=1)] + [
+        hv.Curve((found.times, mean), label=str(cluster)).opts(
+            color=theme.cluster_colour(cluster), line_width=3
+        )
+        for cluster, mean in zip(means.index, means.to_numpy(), strict=True)
+    ]
+    look = style(
+        with_note("Curves", shown.analysis.sample_note(len(found.drawn))),
+        xlabel=axis_text(found.axes[0]),
+        ylabel=axis_text(found.axes[1]),
+        xticks=[(time, axis_text(shorten(text, 12))) for time, text in found.ticks.items()],
+        **_legend(len(means), shown.names),
+    )
+    return hv.Overlay(layers).opts(**look)
 
 
 def silhouette(
@@ -150,12 +182,21 @@ def draw_picture(
             title,
             xlabel=axis_text(found.axes[0]),
             ylabel=axis_text(found.axes[1]),
-            legend_position="right",
-            show_legend=len(layers) <= _MAX_LEGEND,
-            # HoloViews keeps the labels of elements for ever, so names go to the legend only.
-            legend_labels={str(cluster): _called(cluster, names) for cluster in names},
+            **_legend(len(layers), names),
         )
+        if found.aspect is not None:
+            look["hooks"] = [*look["hooks"], lambda plot, _: to_scale(plot.state, found.aspect)]  # type: ignore[misc]
     return hv.Overlay([*layers, *above]).opts(**look)
+
+
+def _legend(entries: int, names: Names) -> dict[str, object]:
+    # HoloViews keeps the labels of elements for ever, so names go to the legend only.
+    labels = {str(cluster): _called(cluster, names) for cluster in names}
+    return {
+        "legend_position": "right",
+        "show_legend": entries <= _MAX_LEGEND,
+        "legend_labels": labels,
+    }
 
 
 def _called(cluster: int, names: Names) -> str:

@@ -1,17 +1,19 @@
 """A control for each option that has one, and messages in the words of those controls."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from os import PathLike
 from typing import Any
 
+from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.core.algorithm import ALGORITHMS, Algorithm
 from kdash.core.options import OPTIONS, Option, PreparationOptions
 from kdash.core.registry import CRITERIA, Criterion
-from kdash.data import Dataset, Upload
-from kdash.data.preparation.roles import Role
+from kdash.data import Dataset, Source, Upload
+from kdash.data.preparation.embeddings import Vectors
+from kdash.data.preparation.roles import Role, describing_texts
 from kdash.engine.options import split_options
 from kdash.ui.components.fields import Field, choices, entry, menu
 from kdash.ui.components.forms import Form
@@ -22,7 +24,14 @@ SIDEBAR = (
     *("segments", "columns", "scale", "algorithms", "criteria"),
     *("k_min", "k_max", "min_size", "references", "resamples", "seed"),
 )
-PREPARATION = ("sheet", "header", "decimal", "encoding", *PreparationOptions.__annotations__)
+PREPARATION = (
+    "sheet",
+    "layer",
+    "header",
+    "decimal",
+    "encoding",
+    *PreparationOptions.__annotations__,
+)
 _ENCODINGS = {
     None: "Automatic",
     "utf-8": "Unicode (UTF-8)",
@@ -42,6 +51,10 @@ _ENCODINGS = {
     "cp949": "Korean",
     "cp874": "Thai",
     "cp1254": "Turkish",
+}
+_TEXT_MODELS = {
+    None: "None: weigh words (TF-IDF)",
+    "Xenova/all-MiniLM-L6-v2": "all-MiniLM-L6-v2 (downloads 90 MB)",
 }
 _GOALS = {False: "Find the clusters, if any", True: "Make usable segments"}
 _AUTO = "auto"
@@ -97,7 +110,9 @@ def control(
         }
     elif option.name == "encoding":
         labels = {**_ENCODINGS, value: _ENCODINGS.get(value, value)}
-    elif option.name == "sheet":
+    elif option.name == "text_model":
+        labels = {**_TEXT_MODELS, value: _TEXT_MODELS.get(value, os.path.basename(value or ""))}
+    elif option.name in ("sheet", "layer"):
         labels = {sheet: sheet for sheet in sheets}
     return menu(option.label, labels, value, put)
 
@@ -126,7 +141,13 @@ class Controls(View):
             return None if unused else self._methods(option)
         if name == "sheet":
             return sheet_menu(self.state)
-        if name in ("header", "decimal") and not isinstance(request.data, Upload | str | PathLike):
+        if name == "layer":
+            return layer_menu(self.state)
+        if not (name in request.options or _bears_on(name, dataset)):
+            return None
+        if name in ("header", "decimal") and not isinstance(
+            request.data, Upload | str | os.PathLike
+        ):
             return None
         if name == "encoding" and (request.example or not (dataset and dataset.source.dialect)):
             return None
@@ -171,6 +192,33 @@ def _dataset(state: State) -> Dataset | None:
     if state.result is not None and not state.jobs.running("analysis"):
         return state.result.dataset  # segments may use more columns than the request's
     return state.request.dataset or (state.analysis.dataset if state.analysis else None)
+
+
+def _bears_on(option: str, dataset: Dataset | None) -> bool:
+    """The options of one field's data are offered only where they could change anything."""
+    if dataset is None or dataset.recipe is None:
+        return option not in ("counts", "curves", "wrap", "text_model")
+    encoding, roles = dataset.recipe.encoding, dataset.roles
+    return {
+        "counts": len(dataset.columns) > C.wide and not isinstance(dataset.form, Vectors),
+        "curves": encoding is not None and len(dataset.columns) >= 3 and dataset.markers is None,
+        "wrap": encoding is not None and bool(encoding.cycles or encoding.places),
+        "text_model": dataset.texts is not None or bool(describing_texts(roles)),
+    }.get(option, True)
+
+
+def layer_menu(state: State) -> Field | None:
+    """For an AnnData that can be read again."""
+    dataset = _dataset(state)
+    if dataset is None or len(dataset.source.layers) < 2 or isinstance(state.request.data, Source):
+        return None
+    asked = state.request.options.get("layer", dataset.source.layer)
+    return control(
+        OPTIONS["layer"],
+        asked,
+        lambda new: state.change(layer=new, columns=None),
+        dataset.source.layers,
+    )
 
 
 def sheet_menu(state: State) -> Field | None:

@@ -47,6 +47,7 @@ _CARDS = {
     "profile": "ContrastView",
     "describe": "PortraitsView",
     "distribution": "DistributionView",
+    "series": "SeriesView",
 }
 _VIEWS: dict[str, Callable[[State], View]] = {
     "verdict": VerdictView,

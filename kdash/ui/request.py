@@ -16,7 +16,12 @@ from kdash.errors import unknown_name
 from kdash.result import Result
 
 _READING = ReadingOptions.__annotations__
-_CHOOSING_ROWS = ("sheet", "header", "cluster")  # under another value, row 5 is another row
+_CHOOSING_ROWS = (
+    "sheet",
+    "header",
+    "cluster",
+    "series",
+)  # under another value, row 5 is another row
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +57,26 @@ class Request:
     @property
     def general_options(self) -> dict[str, object]:
         """The options that still make sense for another table."""
-        return _for_other_rows({n: v for n, v in self.options.items() if n not in DATA_OPTIONS})
+        general = self.options.keys() - set(DATA_OPTIONS) | {"text_model"}
+        return _for_other_rows({n: v for n, v in self.options.items() if n in general})
 
     @property
     def table(self) -> tuple[Hashable, ...]:
         """Equal for requests, once read, in which a row's position means the same row."""
         assert self.source is not None
         turned = self.options.get("cluster") == "columns"
-        return self.example or self.token, self.source.sheet, self.source.has_header, turned
+        return (
+            self.example or self.token,
+            self.source.sheet,
+            self.source.has_header,
+            turned or self._reshaped,
+        )
+
+    @property
+    def _reshaped(self) -> bool:
+        """Whether series or samples have become the rows."""
+        original = self.dataset and self.dataset.source.original
+        return bool(self.dataset and original and len(original.table) != len(self.dataset.table))
 
     @property
     def uploaded(self) -> bool:
@@ -83,6 +100,8 @@ class Request:
             as_now = [self.options.get(name, default)]
             if name == "sheet" and self.source is not None:
                 as_now.append(self.source.sheet)
+            if name == "cluster" and as_now != ["columns"] and not self._reshaped:
+                as_now = ["auto", "rows"]
             if (default if changes[name] is None else changes[name]) not in as_now:
                 return True
         return False

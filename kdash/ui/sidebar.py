@@ -21,6 +21,7 @@ from kdash.ui.controls import (
     Controls,
     control,
     in_screen_words,
+    layer_menu,
     method_options,
     sheet_menu,
 )
@@ -28,7 +29,7 @@ from kdash.ui.request import Request
 from kdash.ui.state import State
 from kdash.ui.view import Computed, Folded, View
 
-_FORMATS = f"CSV, Excel, Parquet and more; up to {MAX_UPLOAD_BYTES // 2**20} MB"
+_FORMATS = f"CSV, Excel, Parquet, .h5ad, SPSS and more; up to {MAX_UPLOAD_BYTES // 2**20} MB"
 _PREVIEW_CSS = """
 pre { margin: 0; padding: 6px 8px; overflow-x: auto; border-radius: 6px; background: #8882;
       font-size: 11px; scrollbar-width: thin; }
@@ -55,6 +56,7 @@ class DataChooser(View):
             menu("Data", labels, request.example, self._choose),
             text(example.description, "quiet small", hint=example.credit) if example else None,
             sheet_menu(state),
+            layer_menu(state),
             upload("Upload a table", state.load, state.complain, MAX_UPLOAD_BYTES, look="filled"),
             text(_FORMATS, "quiet small"),
         )

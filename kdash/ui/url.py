@@ -59,7 +59,9 @@ def query_of(state: State, base: Request) -> dict[str, str]:
         query["table"] = OWN
     elif state.axes:
         query["axes"] = _written(state.axes)
-    query |= {name: value for name in ("tab", "projection") if (value := getattr(state, name))}
+    query |= {"tab": state.tab} if state.tab else {}
+    if state.projection in PROJECTIONS or (state.projection and not request.uploaded):
+        query["projection"] = state.projection
     if state.algorithm is not None:
         query["show"] = state.algorithm
     if (
@@ -72,7 +74,8 @@ def query_of(state: State, base: Request) -> dict[str, str]:
 
 
 def _carried() -> list[str]:
-    return [*SIDEBAR, *PREPARATION, *(option.name for option in method_options()), "roles"]
+    names = [*SIDEBAR, *PREPARATION, *(option.name for option in method_options()), "roles"]
+    return [name for name in names if name != "text_model"]  # which is a folder or a download
 
 
 def _written(value: object) -> str:
@@ -84,7 +87,7 @@ def _written(value: object) -> str:
 def _parsed(name: str, text: str) -> object:
     if text == "null":
         return None
-    if name == "sheet":
+    if name in ("sheet", "layer"):
         return text
     try:
         value = json.loads(text)
@@ -163,7 +166,6 @@ def follow_query(state: State, query: Mapping[str, str]) -> None:
         state.submit(request, k, fallback=base)
     if query.get("show") in ALGORITHMS:
         state.algorithm = query["show"]
-    if query.get("projection") in PROJECTIONS:
-        state.projection = query["projection"]
+    state.projection = query.get("projection", "")[:80] or None  # ignored unless the table has it
     with suppress(ValueError, TypeError, RecursionError):
         state.axes = tuple(map(str, json.loads(query.get("axes", "[]"))))[:2]

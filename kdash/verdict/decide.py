@@ -186,8 +186,7 @@ def _row_confidence(
 def _with_columns(verdict: Verdict, study: Study) -> Verdict:
     """Names the columns on which the clusters hardly differ, or the only one on which they do."""
     space, answer = study.space, verdict.answer
-    own_columns = space.axes != "derived" or space.metric == "gower"
-    if answer.k == 1 or not own_columns or verdict.strategy in ("criteria", "valley_test"):
+    if answer.k == 1 or not space.has_own_axes or verdict.strategy in ("criteria", "valley_test"):
         return verdict
     telling = study.tasks.call("Columns", _telling, space.X, answer.labels)
     differing = study.columns_of(telling)

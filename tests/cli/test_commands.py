@@ -78,7 +78,7 @@ def test_flags_reach_the_analysis(kdash):
 
 def test_every_option_of_analyze_has_a_flag():
     options = {field.name for field in (*fields(DataOptions), *fields(Spec))}
-    assert options - {flag.name for flag in parameters()} == {"roles", "options"}
+    assert options - {flag.name for flag in parameters()} == {"roles", "cycles", "options"}
 
 
 def test_solutions_made_elsewhere(kdash, table):

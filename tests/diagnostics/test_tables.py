@@ -14,6 +14,7 @@ import kdash
 from kdash import diagnostics, plots
 from kdash.engine.cache import SHARED
 from kdash.engine.runner import Runner
+from tests.fields.making import loads
 from tests.support import b3, blobs
 
 X, GROUPS = b3()
@@ -33,6 +34,8 @@ def further(name, result):
 
 @pytest.mark.parametrize("name", PLOTS)
 def test_every_plot_has_a_table_that_takes_its_arguments(result, name):
+    if name == "series":
+        result = kdash.analyze(loads()[0], criteria="elbow", **QUICK)
     table, plot = getattr(diagnostics, name), getattr(plots, name)
     assert isinstance(table(result, *further(name, result)), pd.DataFrame)
     taken, drawn = (set(inspect.signature(f).parameters) for f in (table, plot))
@@ -114,7 +117,7 @@ def test_tables_plots_and_the_report_run_as_the_analysis_did(tmp_path, monkeypat
     monkeypatch.setattr(Runner, "map", noting)
     SHARED.clear()
     result.report(tmp_path / "report.html")
-    for name in PLOTS:
+    for name in set(PLOTS) - {"series"}:  # these rows are no curves, and it runs no task
         getattr(plots, name)(result, *further(name, result))
     app = kdash.explore(kdash.extend(result, "pam"))
     app.state.algorithm = "average"

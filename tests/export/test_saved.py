@@ -20,9 +20,11 @@ from kdash.export.schema import SCHEMA
 SAVED = Path(__file__).with_name("saved")
 WRITER = runpy.run_path(str(SAVED / "write.py"))
 NAMES = [f"{version}-{name}" for version in range(1, VERSION + 1) for name in WRITER["cases"]()]
+FIELDS = WRITER["field_cases"]()
+OF_FIELDS = [f"{version}-{name}" for version in range(5, VERSION + 1) for name in FIELDS]
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES + OF_FIELDS)
 def test_a_file_opens_whole_and_again_once_saved_anew(name, tmp_path):
     result = kdash.load(SAVED / f"{name}.kdash")
     expected = json.loads((SAVED / f"{name}.json").read_text(encoding="utf-8"))
@@ -76,3 +78,9 @@ def test_a_file_of_any_age_labels_its_own_rows_as_it_did(name):
 def test_saved_segments_and_models_label_new_rows_as_they_did(path):
     expected = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
     assert WRITER["predicted"](kdash.load(path)) == expected
+
+
+@pytest.mark.parametrize("name", OF_FIELDS)
+def test_a_fields_preparation_is_kept(name):
+    result = kdash.load(SAVED / f"{name}.kdash")
+    assert result.predict(FIELDS[name[2:]][0])["cluster"].equals(result.labels)

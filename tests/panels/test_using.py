@@ -24,6 +24,7 @@ from kdash.ui.explorer import _VIEWS
 from kdash.ui.header import FocusView, VerdictView
 from kdash.ui.panels.overview import FIGURES
 from kdash.ui.state import State
+from tests.fields.making import loads
 from tests.panels.opening import cards, field, opened, settled, texts
 from tests.support import b3
 
@@ -261,6 +262,8 @@ def test_a_closed_tab_stops_and_catches_up_when_reopened():
 @pytest.mark.parametrize("name", CARDS)
 def test_each_card_stands_alone_and_is_a_holoviews_object(name):
     table = TABLE.rename(columns={"x": "{x} $$a$$", "y": "<b>{"}).assign(kind=GROUPS.astype(str))
+    if name == "series":
+        table = loads(150)[0].assign(kind=GROUPS.astype(str))
     state = settled(table, annotation="kind")
     view = _VIEWS[name](state)
     view.shown = True

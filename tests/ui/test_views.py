@@ -180,9 +180,8 @@ def test_a_refused_file_is_kept_and_its_decimal_mark_asked_for():
 def test_a_refused_workbook_offers_its_sheets():
     content = io.BytesIO()
     with pd.ExcelWriter(content) as book:
-        pd.DataFrame(
-            {"remark": [f"We asked again on day {i} of the study" for i in range(200)]}
-        ).to_excel(book, sheet_name="First", index=False)
+        days = pd.DataFrame({"asked": pd.date_range("2024-01-01", periods=200)})
+        days.to_excel(book, sheet_name="First", index=False)
         pd.DataFrame(b3()[0], columns=["x", "y"]).to_excel(book, sheet_name="Second", index=False)
     state, form = refused("mine.xlsx", content.getvalue())
     assert field(form, "Sheet").value == "First"

@@ -10,7 +10,7 @@ import numpy as np
 
 from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.shared import filed
-from kdash.algorithms.valley.cleaning import Cleaned, are_stacks, clean
+from kdash.algorithms.valley.cleaning import Cleaned, are_stacks, clean, unshaken
 from kdash.algorithms.valley.levels import coarser_levels, finer_levels
 from kdash.algorithms.valley.membership import without_outliers
 from kdash.algorithms.valley.merging import Separated
@@ -129,15 +129,18 @@ def _rivals(
 def _on_all_rows(finding: Finding, cleaned: Cleaned) -> Finding:
     """Copies take their original's cluster. Without clusters, no row is outside of one."""
     place, shown = cleaned.place, finding.representation
+    # Least squares recovers a linear map.
+    other, unspread, linear = shown.kind not in ("prepared", "symmetric"), shown.X, None
+    shifts = cleaned.spread - cleaned.X
+    if other or (shifts.any() and count_clusters(finding.labels) > 1 and shifts.shape[1] <= C.wide):
+        linear = np.linalg.lstsq(cleaned.spread - cleaned.spread.mean(axis=0), shown.X)[0]
+        unspread = shown.X - shifts @ linear
 
     def spread(labels: np.ndarray) -> np.ndarray:
         if count_clusters(labels) == 1:
             return one_cluster(len(place))
-        return by_size(np.where(place == NOISE, NOISE, labels[place]))
+        return by_size(np.where(place == NOISE, NOISE, unshaken(labels, unspread, shown.X)[place]))
 
-    # Least squares recovers a linear map.
-    linear = shown.kind not in ("prepared", "symmetric")
-    centred = cleaned.spread - cleaned.spread.mean(axis=0)
     return replace(
         finding,
         labels=spread(finding.labels),
@@ -146,7 +149,7 @@ def _on_all_rows(finding: Finding, cleaned: Cleaned) -> Finding:
         examined=len(cleaned.spread),
         copies=cleaned.copies,
         far=place == NOISE,
-        projection=np.linalg.lstsq(centred, shown.X)[0] if linear else None,
+        projection=linear if other else None,
     )
 
 

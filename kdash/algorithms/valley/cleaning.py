@@ -4,13 +4,16 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.valley.pieces import neighbours_of
 from kdash.algorithms.valley.representations import components
 from kdash.core.keys import generator
+from kdash.core.labels import count_clusters
 from kdash.core.records import NOISE
 from kdash.core.space import row_codes
+from kdash.kernels.sums import centroids
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +107,21 @@ def spread_ties(X: np.ndarray, seed: int) -> np.ndarray:
             noise += blur + tail[code] * draws.exponential(size=len(X))
         spread[:, j] += noise * (counts > 1)[code]
     return spread
+
+
+def unshaken(labels: np.ndarray, X: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """Returns a row to its own cluster, if spreading its ties has carried it into another.
+
+    That takes a move beyond its neighbours, most of whom are in a cluster with a nearer centre.
+    """
+    moved = np.linalg.norm(spread - X, axis=1)
+    if count_clusters(labels) < 2 or not moved.any():
+        return labels
+    near, centres = neighbours_of(X), centroids(X[labels != NOISE], labels[labels != NOISE])
+    nearest = cdist(X, centres).argmin(axis=1)
+    backed = np.mean(labels[near.rows] == nearest[:, None], axis=1) > 1 / 2
+    settled = np.where(backed & (moved > near.core_distance) & (labels != NOISE), nearest, labels)
+    return settled.astype(labels.dtype) if set(settled) == set(labels) else labels
 
 
 def _beside(values: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.linalg import qr, svd
 from scipy.sparse import csr_array, issparse
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from kdash.core.keys import generator
 from kdash.core.pca import principal_axes
@@ -67,9 +68,7 @@ def fit_projection(values: Matrix, options: DataOptions) -> Projection:
         count = min(count, options.components)
     elif options.transform == "pca":
         count = min(count, max(2, int(np.searchsorted(shares, _PCA_SHARE)) + 1))
-    loadings = loadings[:, :count]
-    # The sign of a component is arbitrary; fixing it makes plots the same everywhere.
-    loadings = loadings * np.sign(loadings[np.abs(loadings).argmax(axis=0), np.arange(count)])
+    loadings = _signed(loadings[:, :count])
     kind = "principal component"
     if options.transform == "whiten" and scatter[0] > 0:
         loadings, kind = loadings / np.sqrt(scatter[:count] / (n - 1)), f"whitened {kind}"
@@ -78,6 +77,40 @@ def fit_projection(values: Matrix, options: DataOptions) -> Projection:
         f"{min(shares[count - 1], 1):.0%} of the variance."
     )
     return Projection(centre, loadings, note)
+
+
+def fit_topics(values: csr_array, options: DataOptions) -> Projection:
+    """Components of how columns occur together, each weighted by the root of its eigenvalue.
+
+    The covariance's diagonal is left out. With it, any frequent word gets a component of its own,
+    on which the texts that have it form a cluster.
+    """
+    (n, p), centre = values.shape, values.mean(axis=0)
+    own = values.power(2).sum(axis=0) - n * centre**2
+    if (
+        count := min(options.components or _SPARSE_COMPONENTS, n - 1, p - 2)
+    ) < 2 or own.max() <= 1e-12 * n:
+        return fit_projection(values, options)
+
+    def product(v: np.ndarray) -> np.ndarray:
+        return values.T @ (values @ v) - n * centre * (centre @ v) - own * v
+
+    start = generator(0, "components").normal(size=p)
+    scatter, loadings = eigsh(
+        LinearOperator((p, p), product, dtype=float), count, which="LA", v0=start, tol=1e-6
+    )
+    if (shared := scatter > 1e-9 * own.max()).sum() < 2:
+        return fit_projection(values, options)
+    loadings = _signed(loadings[:, shared] * np.sqrt(scatter[shared]))[:, ::-1]
+    note = (
+        f"Replaced {counted(p, 'column')} by {shared.sum()} components of how they occur together."
+    )
+    return Projection(centre, np.ascontiguousarray(loadings), note)
+
+
+def _signed(loadings: np.ndarray) -> np.ndarray:
+    """The sign of a component is arbitrary; fixing it makes plots the same everywhere."""
+    return loadings * np.sign(loadings[np.abs(loadings).argmax(axis=0), range(loadings.shape[1])])
 
 
 def _leading(values: Matrix, centre: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ between clusters, and the filled rows then form one of their own.
 
 from collections import Counter
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,11 +14,18 @@ import pandas as pd
 
 from kdash.core.text import counted, listed, named, quoted, quoting
 from kdash.data.limits import MAX_CELLS, MAX_MAGNITUDE, check_count
+from kdash.data.options import DataOptions
+from kdash.data.preparation.cycles import Cycle, fit_cycle, may_wrap, period_of
+from kdash.data.preparation.labels import category_codes
+from kdash.data.preparation.places import Place, fit_places, may_place
+from kdash.data.preparation.roles import MAX_CATEGORIES, columns_named
 from kdash.data.readers.answers import Scale
 from kdash.data.readers.values import as_floats, categories, is_number, sampled_rows
 from kdash.errors import DataError
 
 _SCALES_TOLD = 4
+_WRAPPING = ("auto", "euclidean", "manhattan", "gower")
+_FEW = 100  # among more columns, such as genes, a name like "psi" means nothing
 _MOST_DONORS, _FEWEST_DONORS = 2_000, 200
 _POOLED_DONORS, _POOLED_VALUES = 100, 3_000
 _BUDGET = 2e9  # multiplications
@@ -27,24 +34,36 @@ _TRIES = 10  # donors asked in turn, since they may have holes too
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
-    """Quantities come first, then one 0/1 indicator for each level of each category."""
+    """Quantities come first, then a 0/1 indicator for each level of a category, then places."""
 
     quantities: list[Hashable]
     levels: dict[Hashable, list[str]]
     scales: dict[Hashable, Scale]  # worded answers and ordered categories, which are quantities
+    cycles: tuple[Cycle, ...] = ()  # among the quantities
+    places: tuple[Place, ...] = ()
+
+    @property
+    def place_axes(self) -> list[np.ndarray]:
+        sizes = [len(place.axes) for place in self.places]
+        ends = len(self.owners) - sum(sizes) + np.cumsum(sizes)
+        return [np.arange(end - size, end) for end, size in zip(ends, sizes, strict=True)]
 
     @property
     def owners(self) -> list[Hashable]:
         """The column behind each axis."""
-        return [*self.quantities, *(c for c, levels in self.levels.items() for _ in levels)]
+        indicators = (c for c, levels in self.levels.items() for _ in levels)
+        return [*self.quantities, *indicators, *(c for p in self.places for c in p.axes.values())]
 
     @property
     def axes(self) -> list[str]:
         pairs = [f"{c} = {level}" for c, levels in self.levels.items() for level in levels]
-        return [*map(str, self.quantities), *pairs]
+        return [*map(str, self.quantities), *pairs, *(axis for p in self.places for axis in p.axes)]
 
     @property
     def notes(self) -> list[str]:
+        return self._scale_notes() + [c.note for c in self.cycles] + [p.note for p in self.places]
+
+    def _scale_notes(self) -> list[str]:
         groups: dict[tuple[tuple[str, float], ...], list[Hashable]] = {}
         for column, scale in self.scales.items():
             codes = tuple(
@@ -65,29 +84,71 @@ class Encoding:
 
     def __call__(self, table: pd.DataFrame) -> np.ndarray:
         values = _quantities(table, self.quantities, self.scales)
+        for cycle in self.cycles:
+            axis = self.quantities.index(cycle.column)
+            values[:, axis] = cycle.opened(values[:, axis])
         blocks = [values]
         for column, levels in self.levels.items():
             codes = _codes(table[column], levels)[:, None]
             blocks.append(np.where(np.isnan(codes), np.nan, codes == np.arange(len(levels))))
-        return np.hstack(blocks) if self.levels else values
+        blocks += [each(_quantities(table, each.columns, self.scales)) for each in self.places]
+        return np.hstack(blocks) if len(blocks) > 1 else values
 
 
 def fit_encoding(
-    table: pd.DataFrame, columns: list[Hashable], scales: dict[Hashable, Scale]
+    table: pd.DataFrame,
+    columns: list[Hashable],
+    scales: dict[Hashable, Scale],
+    options: DataOptions,
 ) -> Encoding:
-    dtypes, levels = table.dtypes.to_dict(), {}
+    dtypes, levels, nominal = table.dtypes.to_dict(), {}, options.metric == "hamming"
     for column in columns:
         dtype = dtypes[column]
-        if column not in scales and not is_number(dtype) and dtype.kind not in "bM":
-            levels[column] = sorted(categories(table[column]).dropna().unique())
+        if nominal or (column not in scales and not is_number(dtype) and dtype.kind not in "bM"):
+            levels[column] = sorted(_levels(table[column]).dropna().unique())
+            if is_number(dtype) and len(levels[column]) > MAX_CATEGORIES:
+                raise DataError(
+                    f"Hamming distance counts mismatches, but {quoted(column)} holds measurements."
+                )
     quantities = [column for column in columns if column not in levels]
     width = len(quantities) + sum(map(len, levels.values()))
     check_count(len(table) * width, "cells once its categories are spelled out", MAX_CELLS)
-    return Encoding(quantities, levels, {c: scales[c] for c in quantities if c in scales})
+    plain = Encoding(quantities, levels, {c: scales[c] for c in quantities if c in scales})
+    return _wrapped(plain, table, options)
+
+
+def _wrapped(plain: Encoding, table: pd.DataFrame, options: DataOptions) -> Encoding:
+    given = options.cycles or {}
+    periods = dict(zip(columns_named(given, table), given.values(), strict=True))
+    if unfit := [column for column in periods if column not in plain.quantities]:
+        raise DataError(f"Only a clustered column of numbers can be a cycle, not {named(unfit)}.")
+    guessing = options.wrap and options.metric in _WRAPPING and len(plain.quantities) <= _FEW
+    candidates = [
+        c for c in plain.quantities if c in periods or (guessing and (may_wrap(c) or may_place(c)))
+    ]
+    values = _quantities(table, candidates, plain.scales)
+    numbers = {c: x for c, x in zip(candidates, values.T, strict=True) if np.isfinite(x).any()}
+    places = fit_places({c: x for c, x in numbers.items() if c not in periods})
+    cycles = [
+        fit_cycle(column, x, period)
+        for column, x in numbers.items()
+        if (period := periods.get(column) or period_of(column, x))
+    ]
+    placed = {column for place in places for column in place.columns}
+    quantities = [column for column in plain.quantities if column not in placed]
+    return replace(plain, quantities=quantities, cycles=tuple(cycles), places=tuple(places))
+
+
+def _levels(values: pd.Series) -> pd.Series:
+    """1 and 1.0 are one category, since a hole turns a column of integers into floats."""
+    if not is_number(values.dtype):
+        return categories(values)
+    codes, levels = category_codes(values)
+    return pd.Series(np.array([*levels, None], dtype=object)[codes], values.index)
 
 
 def _codes(values: pd.Series, levels: list[str]) -> np.ndarray:
-    codes = pd.Index(levels, dtype=object).get_indexer(categories(values).astype(object))
+    codes = pd.Index(levels, dtype=object).get_indexer(_levels(values).astype(object))
     return np.where(codes < 0, np.nan, codes)
 
 

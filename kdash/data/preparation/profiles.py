@@ -33,7 +33,7 @@ class Profile:
     whole: bool = False  # all numbers are integers
     low: float = np.nan
     high: float = np.nan
-    prose: bool = False  # text of several words
+    words: float = 0.0  # in a cell of text, on average
 
 
 def profile(table: pd.DataFrame) -> dict[Hashable, Profile]:
@@ -71,8 +71,10 @@ def _of_other(values: pd.Series) -> Profile:
         or text.str.fullmatch(_DATE).mean() > 0.8
     ):
         kind = "date"
-    prose = bool(len(text) and text.str.count(" ").mean() >= 3)
-    return Profile(kind, len(values), len(text), text.nunique(), prose=prose)
+    # In scripts without spaces, a word has about two characters.
+    spaces = text.str.count(" ") + text.str.count("[\u3040-\u30ff\u3400-\u9fff]") / 2
+    words = 1 + float(spaces.mean()) if len(text) else 0.0
+    return Profile(kind, len(values), len(text), text.nunique(), words=words)
 
 
 def is_serial_date(column: pd.Series, about: Profile) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -23,6 +23,8 @@ MAX_CATEGORIES = 50
 _MAX_CODES = 10
 _MANY_COLUMNS = 50  # as in pixels or gene counts, where a column of few values is no code
 _FEWEST_QUESTIONS = 4
+_PROSE_WORDS = 4
+ABUNDANCES = ("jaccard", "braycurtis")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,10 @@ _CONSTANT = Role("ignored", "the same in every row", harmless=True)
 _MOSTLY_EMPTY = Role("ignored", "more than half empty")
 _EMPTY = Role("ignored", "empty", harmless=True)
 _DATES = Role("ignored", "dates or times")
+_PROSE = Role("ignored", "free text")
+_UNIQUE = Role("name", "text that hardly repeats")
+_VARIED = Role("annotation", "text with many distinct values")
+DRAWN = Role("ignored", "a drawing of the rows", harmless=True)
 CHOSEN = "as you chose"
 
 
@@ -66,11 +72,12 @@ def assign_roles(
     declared: Mapping[Hashable, str],
     worded: Collection[Hashable],
     every_number: bool = False,
+    content: Mapping[Hashable, Role] | None = None,
 ) -> dict[Hashable, Role]:
     """`table` holds the `worded` answers as numbers, and the file `declared` some roles.
 
     `every_number` takes all numeric columns as features, unless their names say that they are IDs
-    or labels.
+    or labels. If the table's `content` is known, such as vectors or genes, all else describes it.
     """
     profiles = profile(table)
     chosen = chosen_roles(table, options)
@@ -86,8 +93,14 @@ def assign_roles(
             about = profiles[column]
             if about.kind == "number" and about.filled and not _is_label(table, column, about):
                 guesses[column] = Role("feature", "as given")
-    if options.columns is None:
+    if content is None and options.columns is None:
+        _set_drawings_aside(guesses)
         _reconsider(table, guesses, profiles, options, worded, "feature" in chosen.values())
+        if "feature" not in chosen.values():
+            numeric = every_number and with_role(guesses, "feature")
+            content = None if numeric else _text_content(guesses, profiles, options)
+    if content is not None:
+        _describe(guesses, content)
     known = [c for c in guesses if guesses[c].role == "truth"]
     known.sort(key=lambda column: column not in declared)
     taken = options.truth is not None or "truth" in chosen.values()
@@ -96,9 +109,12 @@ def assign_roles(
         for column in with_role(guesses, "feature"):
             guesses[column] = Role("ignored", "not among the chosen columns")
     roles = {c: Role(chosen[c], CHOSEN, True) if c in chosen else guesses[c] for c in profiles}
-    for column in with_role(roles, "feature"):
-        _check_feature(table, column, profiles[column])
-    if not with_role(roles, "feature"):
+    features = with_role(roles, "feature")
+    worded_only = options.text_model or all(_is_text(profiles[column]) for column in features)
+    for column in features:
+        if not (worded_only and _is_text(profiles[column])):
+            _check_feature(table, column, profiles[column])
+    if not with_role(roles, "feature") and content != {}:
         why = listed(f"{quoted(column)} ({role.reason})" for column, role in roles.items())
         raise DataError(f"There is no usable column to cluster: {why}.")
     return roles
@@ -109,9 +125,67 @@ def _check_feature(table: pd.DataFrame, column: Hashable, about: Profile) -> Non
         raise DataError(f"The column {quoted(column)} holds nothing that can be clustered.")
     unique = about.distinct > max(MAX_CATEGORIES, 0.9 * about.filled)
     if about.kind != "number" and unique and table[column].dtype.kind not in "mM":
-        raise DataError(
-            f"The column {quoted(column)} holds text that hardly repeats: it cannot be clustered."
+        advice = (
+            "cluster it alone, or set the option text_model"
+            if _is_text(about)
+            else "it cannot be clustered"
         )
+        raise DataError(f"The column {quoted(column)} holds text that hardly repeats: {advice}.")
+
+
+def _is_text(about: Profile) -> bool:
+    guess = _guess_text(about) if about.kind == "text" else None
+    return guess == _PROSE or (guess == _UNIQUE and about.words >= 2)
+
+
+def text_columns(table: pd.DataFrame, columns: list[Hashable]) -> list[Hashable]:
+    """Those among the columns that hold running text, and no categories."""
+    kinds = table.dtypes.to_dict()
+    worded = [column for column in columns if kinds[column].kind in "OU"]
+    about = profile(table.loc[:, pd.Index(worded)]) if worded else {}
+    return [column for column in worded if _is_text(about[column])]
+
+
+def measured_columns(roles: dict[Hashable, Role]) -> list[Hashable]:
+    """The features, and the numbers set aside only for their few values or many holes."""
+    aside = (_CODES, _CONSTANT, _MOSTLY_EMPTY, _COUNTER, _DATES)
+    return [column for column, role in roles.items() if role.role == "feature" or role in aside]
+
+
+def describing_texts(roles: dict[Hashable, Role]) -> list[Hashable]:
+    return [column for column, role in roles.items() if replace(role, harmless=False) == _PROSE]
+
+
+def _text_content(
+    guesses: dict[Hashable, Role], profiles: dict[Hashable, Profile], options: DataOptions
+) -> dict[Hashable, Role] | None:
+    """Text is the content if a model is named for it, or if there is little else to go by."""
+    others = with_role(guesses, "feature")
+    texts = [
+        c for c in guesses if guesses[c] == _PROSE and 2 * profiles[c].filled > profiles[c].rows
+    ]
+    if not texts and (not others or options.text_model):
+        texts = [c for c in guesses if guesses[c] in (_PROSE, _UNIQUE) and _is_text(profiles[c])]
+    measured = sum(guesses[column] == _MEASURED for column in others)
+    words = sum(profiles[column].words for column in texts)
+    little = len(others) <= 3 and measured <= 1 and words >= _PROSE_WORDS * (len(others) + measured)
+    if not (texts and (options.text_model or (little and options.metric in ("auto", "cosine")))):
+        return None
+    return dict.fromkeys(texts, Role("feature", "text, which is the table's content"))
+
+
+def _describe(guesses: dict[Hashable, Role], content: Mapping[Hashable, Role]) -> None:
+    beside = Role("annotation", "they describe what is clustered", harmless=True)
+    for column, role in guesses.items():
+        aside = role.role == "feature" or role in (_CODES, _CATEGORIES)
+        guesses[column] = content.get(column, beside if aside else replace(role, harmless=True))
+
+
+def _set_drawings_aside(guesses: dict[Hashable, Role]) -> None:
+    measured = [column for column in guesses if guesses[column] == _MEASURED]
+    drawn = [column for column in measured if names.DRAWING.fullmatch(names.words_of(column))]
+    if 2 <= len(drawn) < len(measured) - 2:
+        guesses.update(dict.fromkeys(drawn, DRAWN))
 
 
 def with_role(roles: dict[Hashable, Role], role: str) -> list[Hashable]:
@@ -159,6 +233,7 @@ def chosen_roles(table: pd.DataFrame, options: DataOptions) -> dict[Hashable, st
         chosen = dict.fromkeys(columns_named(options.columns, table), "feature")
         if not chosen:
             raise DataError("columns is empty: name at least one, or leave the option out.")
+    chosen |= dict.fromkeys(columns_named(options.cycles or {}, table), "feature")
     given = options.roles or {}
     chosen |= dict(zip(columns_named(given, table), given.values(), strict=True))
     for role in ("annotation", "truth"):
@@ -218,11 +293,9 @@ def _is_label(table: pd.DataFrame, column: Hashable, about: Profile) -> bool:
 def _guess_text(about: Profile) -> Role:
     if about.distinct <= min(MAX_CATEGORIES, max(3, 0.75 * about.filled)):
         return _CATEGORIES
-    if about.prose:
-        return Role("ignored", "free text")
-    if about.distinct >= 0.9 * about.filled:
-        return Role("name", "text that hardly repeats")
-    return Role("annotation", "text with many distinct values")
+    if about.words >= _PROSE_WORDS:
+        return _PROSE
+    return _UNIQUE if about.distinct >= 0.9 * about.filled else _VARIED
 
 
 def _guess_whole(table: pd.DataFrame, column: Hashable, words: str, about: Profile) -> Role | None:
@@ -279,8 +352,13 @@ def _reconsider(
     if options.metric in ("cosine", "correlation") and not lacking():
         numbers = [column for column in having(_CONSTANT) if profiles[column].kind == "number"]
         admit(numbers, "constant, but part of each row's direction")
-    if options.metric == "gower":
-        admit(having(_CODES, _CATEGORIES), "Gower distance takes categories")
+    if options.metric in ("gower", "hamming"):
+        admit(
+            having(_CODES, _CATEGORIES), f"{options.metric.capitalize()} distance takes categories"
+        )
+    elif options.metric in ABUNDANCES:
+        numbers = [column for column in having(_CONSTANT) if profiles[column].kind == "number"]
+        admit([*having(_CODES), *numbers], "presences or abundances")
     elif lacking():
         admit(having(_CODES), "no column has more values")
         if options.metric == "auto":

@@ -1,6 +1,6 @@
 """Brings columns to comparable sizes, and tells when they already are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -60,16 +60,45 @@ class SparseScaling:
     log: bool = False
     spreads: np.ndarray | None = None  # of the columns
     unit_rows: bool = False
+    ceiling: float | None = None  # in spreads
 
     def __call__(self, values: csr_array) -> csr_array:
         if self.log:
             values.data = np.sign(values.data) * np.log1p(np.abs(values.data))
         if self.spreads is not None:
             values.data /= self.spreads[values.indices]
+        if self.ceiling is not None:
+            values.data = values.data.clip(max=self.ceiling)
         if self.unit_rows:
             lengths = np.sqrt(values.power(2).sum(axis=1))
             values.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(values.indptr))
         return values
+
+
+@dataclass(frozen=True, eq=False)
+class UnitRows:
+    """Euclidean distance then follows the cosine or, if `centred`, the correlation."""
+
+    centred: bool = False
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        values /= np.abs(values).max(axis=1, keepdims=True).clip(1e-300)
+        if self.centred:
+            values -= values.mean(axis=1, keepdims=True)
+        lengths = np.linalg.norm(values, axis=1, keepdims=True)
+        return values / np.where(lengths > 1e-12, lengths, np.inf)
+
+
+def pooled(scaling: Scaling, values: np.ndarray, groups: list[np.ndarray], scale: str) -> Scaling:
+    """With one spread for the axes of each group, so that a map keeps its shape."""
+    spreads = scaling.spreads.copy()
+    for axes in groups if scale != "none" else ():
+        own = values[sampled_rows(len(values))][:, axes]
+        widths = np.fmax.reduce(own) - np.fmin.reduce(own)
+        deviations = _moments(own, _fences(own))[1]
+        spread = widths.max() if scale == "range" else np.sqrt(np.sum(deviations**2) / 2)
+        spreads[axes] = spread or 1.0
+    return replace(scaling, spreads=spreads)
 
 
 def fit_scaling(values: np.ndarray, scale: str, axes: list[str], directions: bool) -> Scaling:

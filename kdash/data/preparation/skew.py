@@ -103,9 +103,9 @@ def _towards_ranks(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return knots, blend.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
 
 
-def are_intensities(sample: np.ndarray) -> bool:
+def are_intensities(sample: np.ndarray, genes: bool = False) -> bool:
     """Whether many columns are amounts with long tails, as expression levels and counts are."""
     if sample.shape[1] <= _INTENSITY_COLUMNS or not np.fmin.reduce(sample, axis=None) >= 0:
         return False
     wide = np.median(np.fmax.reduce(sample)) > _INTENSITY_RANGE  # or they are logged already
-    return bool(wide and np.median(skewness(sample)) > _INTENSITY_SKEW)
+    return bool(wide and (genes or np.median(skewness(sample)) > _INTENSITY_SKEW))

@@ -113,7 +113,7 @@ class Scale:
         if answer in self.codes:
             return self.codes[answer]
         reading = _READINGS[self.kind]
-        if (score := None if _is_no_answer(answer) else reading(answer)) is None:
+        if (score := None if is_no_answer(answer) else reading(answer)) is None:
             return np.nan
         if self.kind == "numbered":
             return score
@@ -160,7 +160,7 @@ def scale_of(values: pd.Series) -> Scale | None:
     counts = categories(values).value_counts()
     if len(counts) > MAX_LEVELS:
         return None
-    answers = [answer for answer in counts.index if not _is_no_answer(answer)]
+    answers = [answer for answer in counts.index if not is_no_answer(answer)]
     readings: list[tuple[str, dict[str, Any]]] = [
         ("numbered", numbered(answers)),
         ("yes or no", {answer: _yes_or_no(answer) for answer in answers}),
@@ -177,7 +177,7 @@ def scale_of(values: pd.Series) -> Scale | None:
 
 def numbered(answers: Iterable[str]) -> dict[str, float]:
     """The codes of answers that carry them, as "2 Quite well" does, or that stand between two."""
-    parts = {a: _NUMBERED.fullmatch(a) for a in answers if not _is_no_answer(a)}
+    parts = {a: _NUMBERED.fullmatch(a) for a in answers if not is_no_answer(a)}
     codes = {answer: code for answer in parts if (code := _number(answer)) is not None}
     labels = {_plain(m["after"] or m["before"] or ""): a for a, m in parts.items() if m}
     labels.pop("", None)
@@ -203,7 +203,7 @@ def _plain(answer: str) -> str:
     return " ".join(re.findall(r"[\w']+", text))
 
 
-def _is_no_answer(answer: str) -> bool:
+def is_no_answer(answer: str) -> bool:
     words = re.sub(r"^[-+\d .:=()]+", "", answer).partition("/")[0]
     return _NO_ANSWER.fullmatch(_plain(words)) is not None
 

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from io import BytesIO, TextIOWrapper
+from io import BytesIO, StringIO, TextIOWrapper
 from itertools import chain, groupby, islice
 from typing import TYPE_CHECKING
 
@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _SEPARATORS = ("\t", ";", ",", "|", " ")  # the earlier wins a tie
 _SAMPLE_LINES = 120
-_SAMPLE_WIDTH = 1_000
+_SAMPLE_WIDTH, _SAMPLE_BYTES, _LONG_CELL = 1_000, 2**17, 200
+_QUOTED_CELL = re.compile(r'(?<![^\t;,|\r\n])"(?:[^"]++|"")*+"(?![^\t;,|\r\n])')
 _BATCH_CELLS = 500_000
 _BLOCK_LINES, _BLOCK_BYTES = 20_000, 2**23  # one odd line has its whole block read row by row
 
@@ -61,7 +62,7 @@ def _read_text(
         text = TextIOWrapper(BytesIO(content), encoding, newline="")
         return chain([text.readline().lstrip("\ufeff")], text)
 
-    sample = [line[:_SAMPLE_WIDTH] for line in islice(filter(str.strip, lines()), _SAMPLE_LINES)]
+    sample = _sample(lines())
     check_not_markup(name, "".join(sample))
     newline = "\n" if sample and re.search("[^\r]\n$", sample[0]) else "\r\n"
     rows: Iterable[Row | Block]
@@ -75,6 +76,22 @@ def _read_text(
     check_shape(count - 1, len(header.columns))
     columns = [Cells(column) for column in _columns(rows, len(header.columns))]
     return source_of(name, header, columns, options.decimal, Dialect(separator, newline, encoding))
+
+
+def _sample(lines: Iterable[str]) -> list[str]:
+    """The first records, without what long quoted cells hold: their commas separate nothing."""
+    top, size = [], 0
+    for line in islice(lines, 50 * _SAMPLE_LINES):
+        top.append(line)
+        if (size := size + len(line)) > _SAMPLE_BYTES and len(top) > _SAMPLE_LINES:
+            break
+
+    def emptied(found: re.Match[str]) -> str:
+        return '"x"' if len(found[0]) > _LONG_CELL or "\n" in found[0] else found[0]
+
+    text = "".join(line[:_SAMPLE_BYTES] for line in top)
+    records = StringIO(_QUOTED_CELL.sub(emptied, text), newline="")
+    return [line[:_SAMPLE_WIDTH] for line in islice(filter(str.strip, records), _SAMPLE_LINES)]
 
 
 def _count_lines(name: str, content: bytes) -> int:
@@ -183,9 +200,28 @@ def _separator(sample: list[str], decimal: str) -> str:
     body = sample[len(sample) // 4 :]
     merits = {separator: _merit(body, separator) for separator in _SEPARATORS}
     best = max(merits, key=merits.__getitem__)
+    if _is_prose(body) and merits["\t"] == 0 and not _is_regular(sample, best):
+        return "\t"
+    if best == " " and sample[0].count(" ") * 4 < body[-1].count(" "):  # as inside bare vectors
+        best = next((other for other in _SEPARATORS if _is_regular(sample, other)), best)
     if best in ", " and _is_one_column(sample, body, best, decimal):
         return ";" if best == "," else "\t"
     return best if merits[best] > 0 else ","
+
+
+def _is_prose(lines: list[str]) -> bool:
+    """Whether each line reads as a text, whose commas have a space after them."""
+    text = "".join(lines)
+    words, marks = len(re.findall(r"[^\W\d]{2} [^\W\d]", text)), re.findall(r"[,;|](\s?)", text)
+    return words > 3 * len(lines) > 0 and marks.count("") <= len(marks) / 4
+
+
+def _is_regular(lines: list[str], separator: str) -> bool:
+    widths = Counter(
+        len(row) for line in lines for row in _reader([line.rstrip("\r\n")], separator)
+    )
+    width, count = widths.most_common(1)[0]
+    return separator != " " and width > 1 and count > 0.9 * len(lines)
 
 
 def _is_one_column(sample: list[str], body: list[str], separator: str, decimal: str) -> bool:

@@ -37,7 +37,10 @@ from kdash.data.options import DataOptions
 from kdash.data.readers.delimited import encoding_of, read_delimited
 from kdash.data.readers.formats import check_compound, check_not_foreign, check_zipped
 from kdash.data.readers.frames import read_object
+from kdash.data.readers.gct import is_gct, read_gct
+from kdash.data.readers.single_cells import HDF5, is_anndata, read_anndata, read_h5ad
 from kdash.data.readers.source import Data, Glimpse, Source, Upload
+from kdash.data.readers.statistical import is_statistical, read_statistical
 from kdash.data.readers.workbooks import read_apart, read_workbook
 from kdash.errors import DataError
 
@@ -63,10 +66,16 @@ def read(data: Data, options: DataOptions | None = None) -> Source:
         return _read_file(data.name, data.content, options)
     if isinstance(data, str | os.PathLike):
         path = Path(os.path.expanduser(data))
-        source = _read_file(path.name, _content(path), options)
+        if (content := _content(path)) is None:
+            with _opening(path.name):
+                source = read_h5ad(path.name, path, options.layer)
+        else:
+            source = _read_file(path.name, content, options, path)
         return replace(source, path=os.path.abspath(path))
     if isinstance(data, IOBase):
         return _read_open_file(data, options)
+    if is_anndata(data):
+        return read_anndata("data", data, options.layer)
     return read_object("data", data, options.decimal)
 
 
@@ -82,8 +91,10 @@ def _start(name: str, content: bytes, options: DataOptions) -> Glimpse:
         sheets, sheet, rows = read_apart(name, (content, options.sheet), size)
         lines = ["\t".join(map(str, cells)) for _, cells in rows[:_GLIMPSED_LINES]]
         return Glimpse(("sheet", "header", "decimal"), lines, tuple(sheets), sheet)
-    if content.startswith((_NPY, _PARQUET, *_PICKLES)) or not content.strip():
+    if content.startswith((_NPY, _PARQUET, HDF5, *_PICKLES)) or not content.strip():
         return Glimpse()
+    if is_statistical(content):
+        return Glimpse(("encoding",))
     check_not_foreign(name, content)
     start = content[:_GLIMPSED_BYTES]
     text = start.decode(options.encoding or encoding_of(start) or "utf-8", "replace")
@@ -99,10 +110,13 @@ def _read_open_file(file: Any, options: DataOptions) -> Source:
     return replace(_read_file(Path(path or "data").name, content, options), path=path)
 
 
-def _content(path: Path) -> bytes:
+def _content(path: Path) -> bytes | None:
+    """None for HDF5, which is read in parts and so may be of any size."""
     try:
-        check_bytes(quoted(path.name), path.stat().st_size, MAX_FILE_BYTES)
         with path.open("rb") as stream:
+            if stream.peek(len(HDF5)).startswith(HDF5):
+                return None
+            check_bytes(quoted(path.name), path.stat().st_size, MAX_FILE_BYTES)
             return _bounded(stream, quoted(path.name))
     except OSError as error:
         raise DataError(f"Cannot read {str(path)[:300]!r}: {error.strerror}.") from None
@@ -128,9 +142,9 @@ def _opening(name: str) -> Iterator[None]:
         ) from error
 
 
-def _read_file(name: str, content: bytes, options: DataOptions) -> Source:
+def _read_file(name: str, content: bytes, options: DataOptions, path: Path | None = None) -> Source:
     with _opening(name):
-        source = _parse(name, _inner(name, content), options)
+        source = _parse(name, _inner(name, content), options, path)
     if options.sheet is not None and not source.sheets:
         raise DataError(f"{quoted(name)} is not a workbook, so it has no sheet to choose.")
     return source
@@ -171,7 +185,7 @@ def _unpacked_size(archive: ZipFile) -> int:
     return sum(part.file_size for part in archive.infolist())
 
 
-def _parse(name: str, content: bytes, options: DataOptions) -> Source:
+def _parse(name: str, content: bytes, options: DataOptions, path: Path | None) -> Source:
     if content.startswith(_ZIP):
         archive = _archive(name, content)
         if "format.npy" in archive.namelist():
@@ -189,6 +203,12 @@ def _parse(name: str, content: bytes, options: DataOptions) -> Source:
         return read_object(name, read_parquet(name, content), options.decimal)
     if content.startswith(_PICKLES):
         raise DataError(f"{quoted(name)} is a pickle, which can run code. Save it as Parquet.")
+    if content.startswith(HDF5):
+        return read_h5ad(name, BytesIO(content), options.layer)
+    if is_statistical(content):
+        return read_statistical(name, content, options, path)
+    if is_gct(content):
+        return read_gct(name, content, options)
     check_not_foreign(name, content)
     return read_delimited(name, content, options)
 

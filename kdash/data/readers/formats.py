@@ -10,12 +10,8 @@ from kdash.errors import DataError
 _BINARY = {
     rb"%PDF-": "a PDF document",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP": "an image",
-    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0": "a Stata file",
-    rb"\$FL[23]@": "an SPSS file",
-    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}": "a SAS file",
     rb"RD[ABX][23]\n|X\n\0\0\0[\x02\x03]": "an R data file",
     rb"MATLAB \d\.\d MAT": "a MATLAB file",
-    rb"\x89HDF\r\n": "an HDF5 file, such as .h5ad",
     rb"CDF[\x01\x02\x05]": "a NetCDF file",
     rb"ARROW1\0|FEA1\0": "a Feather or Arrow file",
     rb"Obj\x01": "an Avro file",

@@ -1,6 +1,7 @@
 """Data that is already in memory: arrays, sparse matrices, pandas, Polars and Arrow."""
 
 from collections.abc import Hashable, Mapping
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from kdash.data import limits
 from kdash.data.readers.columns import cells_of, renamed, typed
 from kdash.data.readers.source import Source, with_columns
 from kdash.data.readers.values import Dtype
+from kdash.data.readers.vectors import vector_size
 from kdash.errors import DataError
 
 
@@ -28,7 +30,9 @@ def read_object(name: str, data: Any, decimal: str) -> Source:
     table = frame.copy().set_axis(frame.index.copy(deep=True))
     table.columns = pd.Index(names)
     text = [n for n, kind in zip(names, kinds, strict=True) if _may_hold_text(kind) and len(table)]
-    found = typed({name: cells_of(table[name]) for name in text}, decimal)
+    vectors = [name for name in text if vector_size(table[name])]
+    table = with_columns(table, {name: table[name].map(copy) for name in vectors})
+    found = typed({name: cells_of(table[name]) for name in text if name not in vectors}, decimal)
     spans = [n for n, kind in zip(names, kinds, strict=True) if kind.kind == "m"]
     numbers = {**found.numbers, **{n: table[n].dt.total_seconds().to_numpy() for n in spans}}
     return Source(

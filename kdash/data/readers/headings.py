@@ -11,6 +11,7 @@ from kdash.data.readers.numbers import is_missing, number_in
 from kdash.errors import DataError
 
 _JUDGED_COLUMNS = 60
+_SENTENCE = 4  # words, which make the first line of a single column a text like the others
 _UNIT = re.compile(r"[(\[].*[)\]]|[kcmµn]?[mgsl]|min|h|[%$€£-]|°.?|units?|years?|\w+/\w+|", re.I)
 
 
@@ -139,6 +140,7 @@ def _in_text(head: Head, header: bool | None) -> tuple[int | None, int]:
         pairs = (zip(head.rows[top], row, strict=False) for row in head.rows[top + 1 :])
         repeated = {name for row in pairs for name, cell in row if name and name == cell}
         header = 2 * len(repeated) < filled[top] or len(head.rows) < 3
+        header &= head.width > 1 or len(head.rows[top][0].split()) < _SENTENCE
     return (top, top + 1) if header else (None, top)
 
 

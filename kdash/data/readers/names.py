@@ -61,6 +61,12 @@ AMOUNT = _having(
 )
 CLASS = re.compile(r"(true |known )?(class|label)|target|(ground )?truth")
 CLUSTER = re.compile(r"cluster( \d+)?")
+GENE = re.compile(
+    r"(ensembl |entrez |hgnc )?(gene|probe|probe ?set|transcript|protein)s? ?(id|name|symbol)?"
+    r"|(hgnc |hugo )?symbol|id ref|ensembl( id)?"
+)
+TIME = _having("time|timestamp|t|date|datetime|day|week|month|year|hour|minute|step|period|visit")
+DRAWING = re.compile(r"(x )?(?P<method>umap|t ?sne|phate) ?([012]|x|y)")
 
 _QUALTRICS_ONLY = (
     "response id|duration in seconds|recorded date|distribution channel|user language"

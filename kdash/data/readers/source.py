@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, sparray
@@ -44,7 +45,7 @@ class Source:
     """A table as it was read. It can be prepared many times without reading it again."""
 
     name: str
-    table: pd.DataFrame  # with unique column names; of sparse data, only the index
+    table: pd.DataFrame  # with unique column names; of sparse data, only what describes the rows
     notes: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()  # all of the workbook's
     sheet: str | None = None  # the one that was read
@@ -54,6 +55,16 @@ class Source:
     indexed: bool = True  # False for an array or a list, whose rows have only their positions
     # Roles that the file itself gives to columns, by the names of ROLES.
     declared: dict[Hashable, str] = field(default_factory=dict)
+
+    genes: bool = False  # whether the columns are known to be genes
+    layers: tuple[str, ...] = ()  # all that an AnnData offers to cluster
+    layer: str | None = None  # the one that was asked for
+    embeddings: dict[str, np.ndarray] = field(default_factory=dict)  # its obsm
+    # What the file says of its columns, if it declares itself a table of genes by samples.
+    samples: pd.DataFrame | None = None
+    # If this is the user's table in another layout: that one, and where each of its rows is here.
+    original: "Source | None" = None
+    positions: np.ndarray | None = None
 
     # How the table was written, to give it back unchanged and to read new rows alike.
     cells: pd.DataFrame | None = None  # as given, of the columns that `table` may hold otherwise
@@ -67,6 +78,11 @@ class Source:
     def as_given(self) -> pd.DataFrame:
         """The table with each cell as the user wrote it."""
         return self.table if self.cells is None else with_columns(self.table, self.cells)
+
+    def as_spelled(self) -> pd.DataFrame:
+        """The same for the numbers that were read from text, so that they can be read otherwise."""
+        spelled = [] if self.cells is None else [c for c in self.cells if c in self.spellings]
+        return self.table if self.cells is None else with_columns(self.table, self.cells[spelled])
 
 
 _File = str | os.PathLike[str] | IO[bytes] | IO[str] | Upload

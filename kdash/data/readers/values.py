@@ -23,6 +23,12 @@ def is_number(dtype: Dtype) -> bool:
     return dtype.kind in "iuf"
 
 
+def are_whole(values: np.ndarray) -> bool:
+    """Block by block, since a large matrix leaves no room for a rounded copy."""
+    blocks = np.array_split(values, 1 + values.size // 2**22)
+    return values.dtype.kind in "biu" or all(np.all(b == np.floor(b)) for b in blocks)
+
+
 def as_floats(table: pd.DataFrame) -> np.ndarray:
     """A copy of numeric columns, with NaN for what is missing."""
     if all(isinstance(dtype, np.dtype) for dtype in table.dtypes):

@@ -112,6 +112,21 @@ def short_numbers() -> models.TickFormatter:
     return models.CustomJSTickFormatter(code=code)
 
 
+def to_scale(plot: Plot, aspect: float | None) -> None:
+    """A map keeps its shape at any size, and its longitudes their names beyond the date line."""
+    if not isinstance(plot.x_range, models.DataRange1d):  # HoloViews fixes its ranges
+        plot.update(x_range=models.DataRange1d(), y_range=models.DataRange1d())
+    plot.update(match_aspect=aspect is not None, aspect_scale=aspect or 1)
+    code = """
+        const east = Math.abs(tick) > 180 ? tick - 360 * Math.round(tick / 360) : tick
+        return String(+east.toPrecision(9)).replace("-", "−")
+    """
+    if isinstance(plot.xaxis[0].formatter, models.CustomJSTickFormatter) != (aspect is not None):
+        plot.xaxis.formatter = (
+            models.CustomJSTickFormatter(code=code) if aspect else models.BasicTickFormatter()
+        )
+
+
 def source(*columns: str) -> models.ColumnDataSource:
     """Whatever varies belongs here: BokehJS trips if a glyph and its data change in one step."""
     return models.ColumnDataSource({column: [] for column in columns})

@@ -8,6 +8,7 @@ from bokeh.transform import transform
 
 from kdash.core.records import NOISE
 from kdash.core.text import escape, shorten
+from kdash.diagnostics.curves import Lines
 from kdash.diagnostics.projections import Histogram, Points
 from kdash.plots import theme
 from kdash.plots.live import base
@@ -35,20 +36,7 @@ class ScatterFigure:
         }
         dots = plot.scatter("x", "y", **look, source=self._dots)
         plot.x_range.renderers = plot.y_range.renderers = [dots]
-        plot.text(
-            source=self._tags,
-            anchor="bottom_left",
-            x_offset=2,
-            y_offset=2,
-            text_font_size="10px",
-            text_font_style="bold",
-            text_color="#202124",
-            background_fill_color="#ffffffe0",
-            border_line_color="colour",
-            border_radius=7,
-            padding=(4, 1),
-            level="overlay",
-        )
+        _draw_tags(plot, self._tags)
         tips = [("Row", "@row"), ("Cluster", "@cluster")]
         hover = models.HoverTool(tooltips=tips, renderers=[dots], visible=False, limit=3)
         plot.add_tools(hover, models.BoxZoomTool(), models.ResetTool())
@@ -74,6 +62,7 @@ class ScatterFigure:
         }
         for axis, name in zip(self.figure.axis, points.axes, strict=True):
             axis.axis_label = escape(shorten(name, 36), html=False)
+        base.to_scale(self.figure, points.aspect)
 
     def colouring(
         self,
@@ -90,14 +79,79 @@ class ScatterFigure:
             "stroke": (drawn == NOISE).astype(np.uint8),
         }
         clusters, places = anchors(self.points, labels)
-        shown = slice(None) if len(clusters) > 1 else slice(0)
-        tags = {
-            "x": places[shown, 0],
-            "y": places[shown, 1],
-            "text": [shorten(names.get(cluster, cluster), 18) for cluster in clusters[shown]],
-            "colour": theme.cluster_colours(clusters[shown]),
+        return {self._dots: dots, self._tags: _tags(clusters, places, names)}
+
+
+class CurvesFigure:
+    """Some of the rows as thin lines, and the mean of each cluster of `fewest` rows or more."""
+
+    def __init__(self, height: int = base.HEIGHT, fewest: int = 1) -> None:
+        self._rows, self._means = (base.source("xs", "ys", "colour") for _ in range(2))
+        self._tags, self._fewest = base.source("x", "y", "text", "colour"), fewest
+        self.figure = plot = base.canvas(height)
+        plot.multi_line(line_color="colour", source=self._rows)
+        plot.multi_line(line_color="colour", line_width=2.5, source=self._means)
+        plot.x_range.range_padding = 0.02
+        _draw_tags(plot, self._tags)
+
+    def show(self, lines: Lines) -> None:
+        self.lines, count = lines, len(lines.drawn)
+        self._rows.data = {
+            "xs": [lines.times] * count,
+            "ys": list(lines.values[lines.drawn].astype(np.float32)),
+            "colour": theme.cluster_colours(np.full(count, NOISE)),
         }
-        return {self._dots: dots, self._tags: tags}
+        ticks = {time: escape(shorten(text, 12), html=False) for time, text in lines.ticks.items()}
+        self.figure.xaxis.update(ticker=list(ticks), major_label_overrides=ticks)
+        for axis, name in zip(self.figure.axis, lines.axes, strict=True):
+            axis.axis_label = escape(shorten(name, 36), html=False)
+
+    def colouring(
+        self,
+        labels: np.ndarray,
+        selection: np.ndarray = base.NO_ROWS,
+        names: Mapping[int, str] = {},
+    ) -> Changes:
+        lines, means = self.lines, self.lines.means(labels, self._fewest)
+        clusters, values = means.index.to_numpy(), means.to_numpy()
+        opacity = np.where(np.isin(lines.drawn, selection), 0.7, 0.05 if len(selection) else 0.18)
+        # Each is tagged where it is farthest from the others, short of the right edge.
+        gaps = np.sort(np.abs(values[:, None] - values), axis=1)[:, 1:2].sum(axis=1)
+        at = gaps[:, : max(1, int(0.9 * len(lines.times)))].argmax(axis=1)
+        places = np.column_stack([lines.times[at], values[np.arange(len(at)), at]])
+        bold = {"xs": [lines.times] * len(values), "ys": list(values)}
+        return {
+            self._rows: {"colour": theme.cluster_colours(labels[lines.drawn], opacity)},
+            self._means: {**bold, "colour": theme.cluster_colours(clusters)},
+            self._tags: _tags(clusters, places, names),
+        }
+
+
+def _draw_tags(plot: models.Plot, tags: models.ColumnDataSource) -> None:
+    plot.text(
+        source=tags,
+        anchor="bottom_left",
+        x_offset=2,
+        y_offset=2,
+        text_font_size="10px",
+        text_font_style="bold",
+        text_color="#202124",
+        background_fill_color="#ffffffe0",
+        border_line_color="colour",
+        border_radius=7,
+        padding=(4, 1),
+        level="overlay",
+    )
+
+
+def _tags(clusters: np.ndarray, places: np.ndarray, names: Mapping[int, str]) -> dict[str, object]:
+    shown = slice(None) if len(clusters) > 1 else slice(0)
+    return {
+        "x": places[shown, 0],
+        "y": places[shown, 1],
+        "text": [shorten(names.get(cluster, cluster), 18) for cluster in clusters[shown]],
+        "colour": theme.cluster_colours(clusters[shown]),
+    }
 
 
 class HistogramFigure:

@@ -15,6 +15,7 @@ from .profiles import ContrastView as ContrastView
 from .profiles import DistributionView as DistributionView
 from .profiles import PortraitsView as PortraitsView
 from .profiles import ProfilesTab as ProfilesTab
+from .scatter import SeriesView as SeriesView
 from .stability import JaccardView as JaccardView
 from .stability import NullView as NullView
 from .stability import StabilityTab as StabilityTab

@@ -60,10 +60,10 @@ class NewRowsView(Panel[_Labelled]):
 
     def compute(self, shown: Partition) -> _Labelled:
         if self.rows is None and self.model is None:
-            raise NotApplicable(_asking(shown.analysis.dataset.columns))
+            raise NotApplicable(_asking(shown.analysis.dataset.inputs))
         classifier = self._classifier(shown)
         if self.rows is None:
-            raise NotApplicable(_asking(classifier.intake.columns))
+            raise NotApplicable(_asking(classifier.intake.inputs))
         batch = classifier.assign(self.rows)
         changes = list(batch.source.notes)
         kind, columns = (

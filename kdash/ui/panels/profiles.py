@@ -35,7 +35,7 @@ _Lines = tuple[list[str], list[list[Field | str]]]
 _MOST_CARDS = 30
 _WHOLE_WIDTH = ".kdash { max-width: none; --card: 29em; }"
 _EXAMPLES = 2
-_EXAMPLE_COLUMNS = 5
+_EXAMPLE_COLUMNS, _OFFERED_COLUMNS = 5, 1_000
 
 
 class _Profile(Panel[T]):
@@ -123,7 +123,7 @@ class DistributionView(_Profile[_Spread]):
         self.column = columns[min(max(round(tap.y), 0), len(columns) - 1)]
 
     def compute(self, shown: Partition) -> _Spread:
-        columns = list(dict.fromkeys(profiles.contrasts(shown).columns))
+        columns = list(dict.fromkeys(profiles.contrasts(shown).columns))[:_OFFERED_COLUMNS]
         column = self.column if self.column in columns else columns[0]
         values = profiles.feature(shown.analysis, column)
         return columns, column, profiles.spread(values, shown.labels)
@@ -190,6 +190,8 @@ class ExamplesView(_Profile[_Lines]):
         ranked = [] if result.dataset.recipe is None else profiles.contrasts(shown).columns
         columns = list(dict.fromkeys(ranked))[:_EXAMPLE_COLUMNS]
         cells = [profiles.feature(result, column) for column in columns]
+        if (texts := result.dataset.texts) is not None:
+            columns, cells = ["Text"], []
         lines: list[list[Field | str]] = []
         for cluster, examples in enumerate(
             profiles.examples_of(result.space.X, labels, confidence, _EXAMPLES)
@@ -203,6 +205,11 @@ class ExamplesView(_Profile[_Lines]):
                         shorten(name, 40),
                         numeral(f"{confidence[row]:.2f}"),
                         *(numeral(profiles.written(values.iloc[row])) for values in cells),
+                        *(
+                            []
+                            if texts is None
+                            else [shorten(texts.iloc[result.table_rows[row]], 200)]
+                        ),
                     ]
                     for row, name in zip(rows, names, strict=True)
                 ]

@@ -44,6 +44,26 @@ def cases():
     }
 
 
+def field_cases():
+    """Since format 5."""
+    steps = np.arange(60)
+    groups, noise = steps % 2, np.random.default_rng(0).normal(size=(60, 60))
+    hours = (12 * groups + noise[:, 0]) % 24
+    words = np.array([["oven", "flour", "dough", "bake"], ["goal", "cup", "match", "coach"]])
+    series = pd.DataFrame(np.outer(groups, range(8)) + noise[:, :8] / 9).rename_axis("id")
+    rates = 1 + 9 * (steps % 2 == groups[:, None])
+    return {
+        "places": ({"lat": 9 * groups + noise[:, 1], "lon": noise[:, 2] % 360, "hour": hours}, {}),
+        "texts": (
+            {"t": [" ".join(words[i % 2, [i % 3, 3, i % 4, i // 20]]) for i in steps]},
+            {"columns": "t"},
+        ),
+        "vectors": ({"v": list(noise[:, :16] / 9 + np.eye(2, 16)[groups])}, {}),
+        "series": (series.reset_index().melt("id", var_name="day"), {"curves": "shape"}),
+        "counts": (np.random.default_rng(0).poisson(rates), {"counts": True}),
+    }
+
+
 def held(result):
     """What a user can read of a result, in plain values."""
     curves = result.curves
@@ -77,7 +97,7 @@ def predicted(saved):
 
 
 if __name__ == "__main__":
-    for name, (data, options) in cases().items():
+    for name, (data, options) in {**cases(), **field_cases()}.items():
         path = Path(__file__).with_name(f"{VERSION}-{name}.kdash")
         if not path.exists():
             result = kdash.analyze(data, k_max=4, references=3, **options)
