@@ -159,8 +159,8 @@ class PreparationOptions(TypedDict, total=False):
         "components. Guessed by default.", entry="switch")]
     curves: Annotated[str, Option(
         "auto", "Curves",
-        "Take each row as a series, and compare those by level or by shape alone. By default rows "
-        "that look like series go by level.",
+        "Take each row as a series, and compare those by level or by shape alone. By default they "
+        "go by level, unless that varies without gaps and hides groups of shapes.",
         {"auto": "Automatic", "level": "By level", "shape": "By shape", "no": "No curves"})]
     wrap: Annotated[bool, Option(
         True, "Globe and cycles",

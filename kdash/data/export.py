@@ -83,6 +83,20 @@ def labels_file(
     return stream.getvalue()
 
 
+def labelled_h5ad(
+    content: bytes,
+    dataset: Dataset,
+    labels: pd.Series,
+    confidence: pd.Series,
+    cluster_names: Mapping[int, str] | None,
+) -> bytes:
+    """An uploaded .h5ad file, with the new columns in its obs."""
+    add_to_obs(
+        stream := BytesIO(content), _Labelled(dataset, labels, confidence, cluster_names).obs
+    )
+    return stream.getvalue()
+
+
 def labels_format(path: str | Path) -> str:
     kind = Path(path).suffix[1:].lower()
     if kind not in _KINDS:
@@ -94,6 +108,7 @@ def labels_format(path: str | Path) -> str:
 
 def text_format(source: Source) -> str:
     """The kind of text file that keeps the source's separator."""
+    source = source if source.positions is None else source.original or source
     separator = (source.dialect or Dialect()).separator
     if _dialect(source, "csv").separator == separator:
         return "csv"
@@ -201,6 +216,10 @@ class _Labelled:
         for note in write_text(self.table, stream, dialect, decimal, self.has_header):
             say(note)
 
+    @property
+    def obs(self) -> pd.DataFrame:
+        return obs_columns(self._added.set_axis(self._dataset.table.index))
+
     def into_h5ad(self, stream: IO[bytes]) -> None:
         """A copy of the file that was read, with the new columns in its obs."""
         if not self.source.layers or self.source.path is None:
@@ -208,7 +227,7 @@ class _Labelled:
         with open(self.source.path, "rb") as given:
             shutil.copyfileobj(given, stream)
         stream.flush()
-        add_to_obs(stream.name, obs_columns(self._added.set_axis(self._dataset.table.index)))
+        add_to_obs(stream.name, self.obs)
 
     def as_excel(self, scratch: str | None) -> bytes:
         source, numbers = self.source, {}

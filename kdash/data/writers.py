@@ -95,13 +95,13 @@ def check_target(path: str | Path, *inputs: str | Path | None) -> Path:
     return target
 
 
-def add_to_obs(path: str, columns: pd.DataFrame) -> None:
+def add_to_obs(file: str | IO[bytes], columns: pd.DataFrame) -> None:
     """In an .h5ad file, all else of which stays as it is."""
     with needing("cells", "Writing an .h5ad file"):
         import h5py
         from anndata.io import read_elem, write_elem
 
-    with h5py.File(path, "r+") as root:
+    with h5py.File(file, "r+") as root:
         obs = root["obs"]
         if list(read_elem(obs[obs.attrs["_index"]])) != list(columns.index):
             raise DataError("The .h5ad file no longer holds the cells that were clustered.")

@@ -51,7 +51,7 @@ def series(result: ResultLike, k: int | None = None, algorithm: str | None = Non
 def lines_of(analysis: Analysis, labels: np.ndarray, every_time: bool = False) -> Lines:
     dataset = analysis.dataset
     if dataset.recipe is None or (curves := dataset.recipe.curves) is None:
-        raise NotApplicable("The rows are not curves. The option curves says that they are.")
+        raise NotApplicable("The rows are not curves, unless the option curves says so.")
     values = as_floats(dataset.profiled.iloc[analysis.table_rows].loc[:, pd.Index(dataset.columns)])
     values = curves(np.where(np.isinf(values), np.nan, values))
     time, value = (

@@ -115,7 +115,11 @@ class Description:
             telling[each.column] = max(effect, telling.get(each.column, 0))
         order = sorted(
             range(len(features)),
-            key=lambda j: (not features[j].clustered, -round(telling[features[j].column], 9)),
+            key=lambda j: (
+                not features[j].clustered,
+                features[j].time or 0,
+                -round(telling[features[j].column], 9),
+            ),
         )
         self.features = [features[j] for j in order]
         self._ranks, self._effects, self._errors = ranks[order], effects[order], errors[order]
@@ -156,7 +160,9 @@ class Description:
         headings = [*(self.shown.names.get(cluster, cluster) for cluster in self.clusters), "all"]
         table = pd.DataFrame(list(lines.values()), index, pd.Index(headings, name="cluster"))
         aside = list(dict.fromkeys(each.column for each in self.features if not each.clustered))
-        note = "The most telling columns come first, and annotations last."
+        note = (
+            "The most telling columns come first, or a curve's points in order; annotations last."
+        )
         return noted(table, note, annotations=aside)
 
     def table(self) -> pd.DataFrame:
@@ -245,8 +251,11 @@ class Description:
             )
             and not np.isnan(self._centres[j][0][place])
         ]
-        strongest = sorted(lines, key=lambda j: -abs(self._effects[j, place]))[:most]
-        return [self._trait(j, place) for j in sorted(strongest)]
+        strongest = [j for j in self._by_strength(place) if j in lines]
+        if times := {j: t for j in lines if (t := self.features[j].time) is not None}:
+            stretches = {int(times[j] * most): j for j in reversed(strongest)}
+            return [self._trait(stretches[each], place) for each in sorted(stretches)]
+        return [self._trait(j, place) for j in sorted(strongest[:most])]
 
     def _sentence(self, traits: tuple[Trait, ...], figures: bool = True) -> str:
         if not self._by_terms:
@@ -281,7 +290,7 @@ class Description:
             return Trait(str(feature.column), label, effect, "", *shares, label)
         if feature.cycle is not None:  # which has no high or low, and often no middle of all rows
             at = feature.word(medians[place])
-            return Trait(str(feature.column), name, effect, "median", at, "", f"{name} around {at}")
+            return Trait(str(feature.column), name, 0, "median", at, "", f"{name} around {at}")
         tied = medians[place] == medians[-1] and not feature.words and abs(effect) >= _TELLING
         statistic, values = ("mean", means) if tied else ("median", medians)
         written = [feature.word(value) for value in values[[place, -1]]]
@@ -299,17 +308,22 @@ class Description:
             self._told[cluster] = () if whole else self._telling(place, True, most)
         return self._told[cluster]
 
-    def _telling(self, place: int, clustered: bool, most: int) -> tuple[Trait, ...]:
-        effects, chosen = self._effects[:, place], list[int]()
+    def _by_strength(self, place: int) -> list[int]:
+        effects = self._effects[:, place]
         # Among very many columns, it is those that a cluster has that mark it.
         dataset = self.shown.analysis.dataset
         wide = dataset.markers is not None or len(dataset.columns) > len(self.features)
+        wide &= dataset.recipe is not None and dataset.recipe.curves is None
         strengths = np.abs(effects).round(9)
         for j, each in enumerate(self.features):
             if each.time is not None:  # ranks tie along a whole stretch, but its peak stands out
                 medians = self._centres[j][0]
                 strengths[j] *= np.nan_to_num(abs(medians[place] - medians[-1]))
-        for j in np.lexsort((-strengths, wide & (effects < 0))).tolist():
+        return np.lexsort((-strengths, wide & (effects < 0))).tolist()
+
+    def _telling(self, place: int, clustered: bool, most: int) -> tuple[Trait, ...]:
+        chosen: list[int] = []
+        for j in self._by_strength(place):
             if self.features[j].clustered == clustered and self._tells(j, place):
                 if not any(self._echoes(j, other) for other in chosen):
                     chosen.append(j)

@@ -97,7 +97,16 @@ def distribution(
 def column_of(shown: Partition, column: Hashable) -> pd.Series:
     column = contrasts(shown).columns[0] if column is None else column
     values = annotations(shown.analysis).get(str(column))
-    return feature(shown.analysis, column) if values is None else values
+    return along_a_line(shown.analysis, column) if values is None else values
+
+
+def along_a_line(analysis: Analysis, column: Hashable) -> pd.Series:
+    """A `feature`; one that wraps is opened at its cut, so that its quantiles mean something."""
+    values, cycle = feature(analysis, column), analysis.dataset.cycles.get(column)
+    if cycle is None or not is_measured(values):
+        return values
+    name = f"{column}, continued past its ends"
+    return pd.Series(cycle.opened(values.to_numpy(float, na_value=np.nan)), values.index, name=name)
 
 
 def feature(analysis: Analysis, column: Hashable) -> pd.Series:

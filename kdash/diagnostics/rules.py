@@ -1,7 +1,7 @@
 """A short rule for a cluster: a few conditions on its columns, found by beam search on F1."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -94,6 +94,8 @@ class Rules:
         sides = (hits[:, -1:] - hits, fits[:, -1:] - fits), (hits, fits)
         size = max(1, int(inside.sum()))
         f1 = np.array([2 * h[:, :-1] / (f[:, :-1] + size) for h, f in sides]) * self._between
+        # That a text lacks a few words tells a reader nothing.
+        f1[1, [each.is_term for each in self._features]] = 0
         for condition in rule:
             f1[int(condition.at_most), condition.feature] = 0
         # Among equals, "is" reads better than "is not".
@@ -146,15 +148,28 @@ def roundest(low: float, high: float) -> float:
 
 def _arc(feature: Feature, conditions: list[_Condition]) -> str:
     """From the first to the last value that meets them, which may lie across the cycle's end."""
-    met = feature.cells[np.all([each.holds(feature.cells) for each in conditions], axis=0)]
-    first, last = feature.word(met.min()), feature.word(met.max())
+    cycle, cells = feature.cycle, feature.cells
+    assert cycle is not None
+    meets = np.all([each.holds(cells) for each in conditions], axis=0)
+    ends = np.array([cells[meets].min(), cells[meets].max()])
+    first, last = map(feature.word, ends)
+    if not (feature.words or cycle.is_clock):
+        for digits in range(10):  # the fewest that take in no other row
+            wider = (
+                np.array([np.floor(ends[0] * 10**digits), np.ceil(ends[1] * 10**digits)])
+                / 10**digits
+            )
+            opened = replace(cycle, cut=wider[0]).opened(cells)
+            if np.ptp(wider) < cycle.period and np.sum(opened <= wider[1] + 1e-12) <= meets.sum():
+                break
+        first, last = (f"{round(end, digits) + 0.0:.12g}" for end in cycle.as_given(wider))
     return f"is {first}" if first == last else f"from {first} to {last}"
 
 
 def _phrase(feature: Feature, condition: _Condition) -> str:
     threshold, words = condition.threshold, feature.words
     if feature.is_term:
-        return "does not occur" if condition.at_most else "occurs"
+        return "occurs"
     if feature.level is not None:
         if condition.at_most and len(words) == 2:
             return f"is {feature.word(1 - feature.level)}"

@@ -1,6 +1,6 @@
 """Who is in each cluster, as HTML: a card for each, and all of them side by side."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -85,7 +85,7 @@ def side_by_side(described: Description, discreet: bool) -> str:
     aside = profile.index.get_level_values("column").isin(profile.attrs["annotations"])
     kept = profile.groupby(aside).head(_TABLE_LINES)
     for (column, statistic), values in kept.iterrows():  # type: ignore[misc]
-        write = percent if statistic.startswith("share") else amount
+        write = percent if statistic.startswith("share") else _telling_apart(values.to_numpy())
         what = f"<span class='aside'>{escape(shorten(statistic, 40))}</span>"
         label = f"{escape(shorten(column, 48))} {what}"
         lines.append([label, *("–" if np.isnan(v) else write(v) for v in values)])
@@ -99,6 +99,14 @@ def side_by_side(described: Description, discreet: bool) -> str:
     )
     more = f"<p class='aside'>The most telling {len(kept)} of {len(profile):,} lines.</p>"
     return "".join(tables) + more * (len(kept) < len(profile))
+
+
+def _telling_apart(values: np.ndarray) -> Callable[[float], str]:
+    """With more digits where values differ by little of their size, as latitudes in a town do."""
+    known = values[np.isfinite(values)]
+    if not len(known) or not 0 < (spread := np.ptp(known)) < min(10, np.abs(known).max() / 10):
+        return amount
+    return f"{{:,.{min(10, 1 - int(np.floor(np.log10(spread))))}f}}".format
 
 
 def stretches(count: int, most: int) -> list[tuple[int, int]]:

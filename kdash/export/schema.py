@@ -48,6 +48,7 @@ from kdash.data.preparation.scaling import Logarithm, Scaling, SparseScaling, Un
 from kdash.data.preparation.skew import Power, Ranks
 from kdash.data.preparation.texts import Terms
 from kdash.data.readers.answers import Scale
+from kdash.data.readers.frames import with_plain_lists
 from kdash.data.readers.numbers import Spelling
 from kdash.data.readers.sheet_reader import ErrorText
 from kdash.data.readers.source import Dialect, Source
@@ -161,7 +162,7 @@ SCHEMA = {
     "power": Record(Power, "columns origins units"),
     "ranks": Record(Ranks, "knots targets"),
     "scaling": Record(Scaling, "name centres spreads notes"),
-    "sparse scaling": Record(SparseScaling, "log spreads unit_rows ceiling"),
+    "sparse scaling": Record(SparseScaling, "log spreads unit_rows"),
     "filling": Record(Filling, "donors is_pooled"),
     "components": Record(Projection, "centre loadings note"),
     "space": Record(Space, "X metric source axes owners filled"),
@@ -297,7 +298,7 @@ def _columns(content: dict[str, Any]) -> pd.DataFrame:
     check_count(content["rows"], "rows", MAX_CELLS)
     arrow = pa.ipc.open_file(pa.py_buffer(content["typed"])).read_all()
     arrow.validate(full=True)
-    typed = arrow.to_pandas().reindex(pd.RangeIndex(content["rows"]))
+    typed = with_plain_lists(arrow).to_pandas().reindex(pd.RangeIndex(content["rows"]))
     mixed = [pd.Series(cells, name=name, dtype=object) for name, cells in content["mixed"].items()]
     table = pd.concat([typed, *mixed], axis=1)
     return table[sorted(table.columns, key=int)]

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from importlib.resources import files
 
 from kdash.core.registry import CRITERIA
-from kdash.core.text import counted, escape, listed, named
+from kdash.core.text import counted, escape, listed, named, quoted
+from kdash.data.preparation.long_tables import LongTable
 from kdash.diagnostics.description import Description
 from kdash.engine.analysis import Analysis
 from kdash.engine.partition import Partition
@@ -36,6 +37,11 @@ def headline(analysis: Analysis) -> str:
     verdict, dataset = analysis.verdict, analysis.dataset
     confidence = escape(verdict.confidence)
     data = f"{counted(len(dataset.table), 'row')}, grouped by {named(dataset.inputs)}."
+    if isinstance(dataset.form, LongTable):
+        name, time, value = map(quoted, dataset.form.columns)
+        data = (
+            f"{counted(len(dataset.table), 'curve')} of {value} over {time}, one for each {name}."
+        )
     return (
         f"<div class='answer'><b>{escape(verdict.headline)}</b>"
         f"<span class='{confidence}'>{confidence} confidence</span></div>"

@@ -62,16 +62,14 @@ def series(result: ResultLike, k: int | None = None, algorithm: str | None = Non
     """Rows that are curves, coloured by cluster, with each cluster's mean in bold."""
     shown = Partition.of(result, k, algorithm)
     found = lines_of(shown.analysis, shown.labels)
-    rows = [
-        {
-            "x": found.times,
-            "y": found.values[row],
-            "colour": theme.cluster_colour(shown.labels[row]),
-        }
-        for row in found.drawn
+    drawn, means = shown.labels[found.drawn], found.means(shown.labels)
+    layers = [
+        hv.Path([(found.times, row) for row in found.values[found.drawn[drawn == cluster]]]).opts(
+            color=theme.cluster_colour(cluster), alpha=0.2, line_width=1
+        )
+        for cluster in np.unique(drawn).tolist()
     ]
-    means = found.means(shown.labels)
-    layers = [hv.Path(rows, vdims="colour").opts(color="colour", alpha=0.2, line_width=1)] + [
+    layers += [
         hv.Curve((found.times, mean), label=str(cluster)).opts(
             color=theme.cluster_colour(cluster), line_width=3
         )

@@ -132,6 +132,8 @@ class Controls(View):
 
     def _control(self, option: Option) -> Field | None:
         request, dataset, name = self.state.request, _dataset(self.state), option.name
+        if name == "columns" and dataset and dataset.recipe and dataset.recipe.curves:
+            return self._control(OPTIONS["curves"])  # its points are not chosen one by one
         if name == "columns":
             return self._columns(option, {} if dataset is None else dataset.roles)
         if name == "segments":
@@ -149,7 +151,10 @@ class Controls(View):
             request.data, Upload | str | os.PathLike
         ):
             return None
-        if name == "encoding" and (request.example or not (dataset and dataset.source.dialect)):
+        source = dataset and (dataset.source.original or dataset.source)
+        if name in ("header", "decimal") and source and source.layers:
+            return None
+        if name == "encoding" and (request.example or not (source and source.dialect)):
             return None
         made = control(
             option, request.options.get(name), lambda new: self.state.change(**{name: new})
@@ -223,7 +228,9 @@ def layer_menu(state: State) -> Field | None:
 
 def sheet_menu(state: State) -> Field | None:
     """For the table on screen, if it comes from a workbook of several sheets."""
-    if (dataset := _dataset(state)) is None or len((source := dataset.source).sheets) < 2:
+    if (dataset := _dataset(state)) is None or len(
+        (source := dataset.source.original or dataset.source).sheets
+    ) < 2:
         return None
 
     def turn_to(sheet: str) -> None:

@@ -11,6 +11,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.metrics import adjusted_rand_score
 
 from kdash.ui.dashboard import TABS
+from tests.fields.making import loads, places
 from tests.support import b3
 
 MARKUP = "<img src=x onerror=console.error(1)>{b}$$x$$"
@@ -145,3 +146,24 @@ def test_every_figure_is_saved_as_it_is_on_screen(served, visit):
             assert np.corrcoef(ink(shown), ink(Image.open(io.BytesIO(png))))[0, 1] > 0.9, title
             assert len(ElementTree.fromstring(svg).findall(".//{*}path")) > 5, title
     assert len(titles) >= 20 and "Criteria by covariance form" in titles
+
+
+def test_curves_follow_k_and_a_map_is_to_scale(served, visit):
+    visitor = visit(served + QUICK + "&criteria=silhouette")
+    page, views = visitor.page, "[...Bokeh.index.all_views()]"
+    visitor.settle()
+    visitor.upload("loads.csv", loads(levels=(0, 0))[0].to_csv().encode())
+    means = f"""k => {views}.some(({{model: {{glyph}}, glyph: drawn}}) =>
+        glyph?.type === "MultiLine" && glyph.line_width.value === 2.5 && drawn.data_size === k)"""
+    page.wait_for_function(means, arg=3)
+    visitor.settle()
+    page.get_by_role("slider", name="Number of clusters").press("ArrowLeft")
+    page.wait_for_function(means, arg=2)
+
+    visitor.upload("towns.csv", places([(60, 179), (60, -170)])[0].to_csv().encode())
+    # At 60° north, a degree of longitude is half as long as one of latitude.
+    page.wait_for_function(
+        f"""{views}.some(({{model: m, frame: f}}) => m.match_aspect && Math.abs(
+            f.bbox.width / (m.x_range.end - m.x_range.start)
+            / (f.bbox.height / (m.y_range.end - m.y_range.start)) - 0.5) < 0.02)"""
+    )

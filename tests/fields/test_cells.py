@@ -16,7 +16,9 @@ from kdash.data.export import labelled_table
 from kdash.data.preparation import counts as counting
 from kdash.data.preparation import genes
 from kdash.data.readers import single_cells
+from kdash.ui.controls import layer_menu
 from tests.fields.making import annotated, cells, counts, found, said
+from tests.panels.opening import opened, settled
 
 QUICK = {"criteria": "silhouette", "k_max": 4}
 
@@ -225,3 +227,18 @@ def test_a_course_of_time_keeps_its_genes_as_rows_and_asks():
     table = intensities()[0].set_axis([f"{10 * i} min" for i in range(24)], axis=1)
     dataset = prepare(table, DataOptions())
     assert dataset.space.n == 300 and genes.ASK in dataset.notes
+
+
+def test_an_upload_offers_its_layers_and_comes_back_with_labels(file):
+    state = settled(Upload("cells.h5ad", file.read_bytes()))
+    assert layer_menu(state).value == "X"
+    files, handed = opened(state, "Take away").files, []
+    files.saver.hand_over = lambda *given: handed.append(given)
+    files.offers[0].use("Download .h5ad")
+    state.jobs.wait()
+    with h5py.File(io.BytesIO(handed[0][1])) as root:
+        assert root["obs/cluster/codes"][:].tolist() == state.labels.tolist()
+
+
+def test_a_clustering_in_obs_is_validated(made):
+    assert kdash.validate(made[0], "kind", references=2).holds == ["type 0", "type 1", "type 2"]

@@ -9,6 +9,9 @@ import kdash
 from kdash.cli import run
 from kdash.data import DataOptions, prepare
 from kdash.data.export import labels_file
+from kdash.engine.partition import Partition
+from kdash.export.figures import figures
+from kdash.plots.parts import bokeh_figure
 from tests.fields.making import found, loads, said
 
 WIDE, SHAPES, LEVELS = loads()
@@ -31,7 +34,7 @@ def test_by_level_and_by_shape(by_shape):
     assert by_shape.describe()["sentence"][by_shape.labels.iloc[0]].startswith("High at 06:00")
     means = pd.DataFrame(zscore(WIDE, axis=1)).groupby(by_shape.labels.to_numpy()).mean()
     np.testing.assert_allclose(kdash.diagnostics.series(by_shape), means.T)
-    assert len(kdash.plots.series(by_shape).Curve) == 3
+    assert len(bokeh_figure(kdash.plots.series(by_shape)).renderers) == 6  # rows and means
 
 
 def test_a_long_table_is_its_series_and_comes_back_with_a_label_on_each_row(by_shape):
@@ -98,11 +101,25 @@ def test_numbered_columns_purchases_and_panels_are_no_curves():
         assert dataset.recipe.curves is None and len(dataset.table) == len(table)
 
 
-def test_a_report_draws_the_means_and_no_row(by_shape, tmp_path):
-    from kdash.engine.partition import Partition
-    from kdash.export.figures import figures
-
+def test_a_report_draws_the_means_and_no_row(by_shape):
     shown = Partition.of(by_shape)
     figure = figures(shown, {3: shown}, rows=False)["The rows"]()
     rows, means, _ = (each.data_source for each in figure.drawn.renderers)
     assert len(rows.data["ys"]) == 0 and len(figure.page(shown)[0][means]["ys"]) == 3
+
+
+def test_shapes_are_compared_unasked_only_where_levels_hide_them():
+    random = np.random.default_rng(0)
+    scattered = loads(levels=(0, 0))[0].mul(random.lognormal(0, 0.7, 90), axis=0)
+    scattered = scattered.add(random.normal(0, 3, 90), axis=0)
+    assert found(kdash.analyze(scattered, references=2), SHAPES)
+    walks = random.normal(size=(300, 24)).cumsum(axis=1)
+    trends = np.outer(random.normal(size=300), range(24)) + random.normal(0, 30, (300, 1))
+    for values in (walks, trends, WIDE.to_numpy()):
+        table = pd.DataFrame(values, columns=WIDE.columns)
+        assert not prepare(table, DataOptions()).recipe.curves.shape
+
+
+def test_a_column_of_vectors_can_be_curves(by_shape):
+    dataset = prepare({"load": list(WIDE.to_numpy())}, DataOptions(curves="shape"))
+    np.testing.assert_allclose(dataset.space.X, by_shape.dataset.space.X)

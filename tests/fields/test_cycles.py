@@ -118,3 +118,16 @@ def test_the_cut_turns_with_the_clock(turn):
     turned = (values + turn) % 24
     opened = (fit_cycle("hour", x, 24).opened(x) for x in (values, turned))
     assert np.ptp(np.subtract(*opened)) < 1e-9
+
+
+def test_clock_times_wrap_and_are_written_as_such():
+    minutes, groups = shifts(1_440)
+    table = pd.DataFrame(
+        {"time of day": [f"{m // 60:02}:{m % 60:02}" for m in minutes.astype(int)]}
+    )
+    result = analysed(table)
+    assert found(result, groups) and result.predict(table)["cluster"].equals(result.labels)
+    assert result.describe()["sentence"][result.labels[1]][:21] in (
+        "time of day around 11",
+        "time of day around 12",
+    )

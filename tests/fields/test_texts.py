@@ -5,6 +5,7 @@ import sys
 import huggingface_hub
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -68,6 +69,14 @@ def test_each_way_to_save_vectors_gives_the_same_rows(written):
         dataset = prepare(data, DataOptions())
         assert dataset.rows[0] == 1
         np.testing.assert_allclose(dataset.space.X, normalize(VECTORS[1:]), atol=1e-7)
+
+
+def test_lists_that_arrow_holds_survive_parquet_and_a_saved_result(tmp_path):
+    table = with_vectors(pd.array(VECTORS.tolist(), pd.ArrowDtype(pa.list_(pa.float64()))))
+    for data in (table, io.BytesIO(table.to_parquet())):
+        kdash.analyze(data, criteria="elbow", k_max=3).save(tmp_path / "whole")
+        kept = kdash.load(tmp_path / "whole").dataset.source.table["embedding"]
+        np.testing.assert_array_equal(np.stack(kept), VECTORS)
 
 
 def test_damaged_vectors_are_named():
@@ -138,6 +147,8 @@ def test_sparse_documents_that_share_no_column_are_apart():
 def test_a_comment_beside_measurements_is_not_the_content():
     table = POSTS.assign(x=np.sin(np.arange(150)), y=np.cos(np.arange(150) / 7))
     assert prepare(table, DataOptions()).columns == ["x", "y"]
+    baskets = [list(range(i, i + 4 + i % 9)) for i in range(150)]
+    assert prepare(table[["x"]].assign(items=baskets), DataOptions()).columns == ["x"]
     assert prepare(table, DataOptions(columns="post")).columns == ["post"]
     with pytest.raises(kdash.DataError, match="cluster it alone"):
         prepare(table, DataOptions(columns=["post", "x"]))

@@ -9,14 +9,19 @@ from itertools import groupby
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
+from kdash.core.keys import generator
+from kdash.core.pca import principal_axes, principal_scores
 from kdash.core.text import counted
+from kdash.data.limits import MAX_MAGNITUDE
 from kdash.data.options import DataOptions
 from kdash.data.preparation.roles import (
     Role,
     measured_columns,
     with_role,
 )
+from kdash.data.preparation.scaling import UnitRows, share_within_groups
 from kdash.data.readers import names
 from kdash.data.readers.values import as_floats, is_number, sampled_rows
 from kdash.errors import DataError
@@ -26,6 +31,10 @@ _METRICS = ("auto", "euclidean", "manhattan", "cosine", "correlation")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _TIMELY = re.compile(r"(.* )?(t|h|hr|hour|d|day|w|wk|week|m|month|y|yr|year|min|time|step|nm)s?")
 _NUMBERED = re.compile(r"(\D*?)(-?\d+(?:\.\d+)?)(\D*)")
+_JUDGED_ROWS, _FEWEST_SHAPES, _SHAPE_AXES = 500, 24, 3
+# The distance between near shapes, as a share of that by chance. In simulations it was over 0.45
+# for random walks, trends and smooth noise, and under 0.4 for three noisy shapes.
+_TIGHT = 0.4
 SMOOTH = 0.3  # squared differences between neighbouring times, as a share of those of far ones
 
 
@@ -44,9 +53,9 @@ class Curves:
 
     def notes(self, holes: int) -> list[str]:
         by = (
-            "by shape: each was z-scored, and so is described."
+            "by shape, in z-scores of each; the option curves can compare their levels."
             if self.shape
-            else "by level. The option curves can compare their shapes alone."
+            else "by level; the option curves can compare their shapes alone."
         )
         filled = f"Interpolated {counted(holes, 'missing point')} along their curves."
         return [
@@ -114,7 +123,7 @@ def curve_columns(
         return run if most else [column for column in numeric if roles[column].role == "feature"]
     if not (run and most):
         return []
-    values = as_floats(table.iloc[sampled_rows(len(table), 500)].loc[:, pd.Index(run)])
+    values = as_floats(table.iloc[sampled_rows(len(table), _JUDGED_ROWS)].loc[:, pd.Index(run)])
     graded = len(np.unique(values[np.isfinite(values)])) <= _GRADES  # as are questions h1 to h12
     return run if not graded and (telling or _is_smooth(values)) else []
 
@@ -133,12 +142,39 @@ def _is_smooth(values: np.ndarray) -> bool:
     return bool(steps.mean() < SMOOTH * far and steps.max() < 2 * SMOOTH * far)
 
 
-def fit_curves(columns: list[Hashable], options: DataOptions) -> Curves:
+def fit_curves(table: pd.DataFrame, columns: list[Hashable], options: DataOptions) -> Curves:
     if len(columns) < 3:
         raise DataError("Curves need three or more columns, or a long table that `series` names.")
     times = times_of(columns)
-    rising = times is not None and np.all(np.diff(times) > 0)
-    return Curves(
-        times if times is not None and rising else np.arange(len(columns), dtype=float),
-        options.curves == "shape",
+    if times is None or np.any(np.diff(times) <= 0):
+        times = np.arange(len(columns), dtype=float)
+    curves = Curves(times, options.curves == "shape")
+    if not (options.curves == options.metric == options.scale == "auto" and options.log is None):
+        return curves
+    some = as_floats(table.iloc[sampled_rows(len(table), _JUDGED_ROWS)].loc[:, pd.Index(columns)])
+    some[~(np.abs(some) <= MAX_MAGNITUDE)] = np.nan
+    return Curves(times, _levels_hide_shapes(curves(some[~np.isnan(some).all(axis=1)])))
+
+
+def _levels_hide_shapes(values: np.ndarray) -> bool:
+    """Whether levels make up most of the scatter but form no groups, and shapes do.
+
+    Z-scoring tears any smooth population into rising and falling curves. So shapes count only if
+    they lie much closer together than those of normal curves with the same covariance.
+    """
+    values = np.unique(values / np.abs(values).max(initial=1e-300), axis=0)
+    levels = values.mean(axis=1)
+    if len(values) < _FEWEST_SHAPES or levels.var() <= values.var(axis=0).mean() / 2:
+        return False
+    if share_within_groups(levels) < 1 - 1e-9:
+        return False
+    centred = values - levels[:, None]
+    mean, count = centred.mean(axis=0), len(values)
+    mixing = generator(0, "curves").normal(size=(count, count)) / np.sqrt(count)
+    shapes, normal = map(UnitRows(), (centred, mean + mixing @ (centred - mean)))
+    scatter, axes = principal_scores(shapes, 1)[1], principal_axes(shapes)[1][:, :_SHAPE_AXES]
+    near, chance = (
+        np.median(np.sort(cdist(x, x), axis=1)[:, count // 8 + 1])
+        for x in (shapes @ axes, normal @ axes)
     )
+    return bool(scatter[:_SHAPE_AXES].sum() > scatter.sum() / 2 and near < _TIGHT * chance)

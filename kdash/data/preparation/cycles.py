@@ -22,10 +22,12 @@ _ANGLES = (
     "angle|direction|dir|bearing|heading|azimuth|aspect|phase|hue|orientation|phi|psi|theta"
     "|dihedral|torsion|wd|wdir|winddir|yaw"
 )
-# The periods that a name allows; the values must fill one of them. A day may be in minutes too.
+_TIME_OF_DAY = r"(.* )?time ?of ?(the )?day|tod"
+# The periods that a name allows; the values must fill one of them.
 _PERIODS = {
-    r"(.* )?(hour|hr|time) ?(of )?(the )?day|(?!.*\b(per|an|kilowatt|credit)\b)(.* )?(hour|hr)"
-    r"( 24| utc| local)?|hod|tod": (24, 1_440, 86_400),
+    _TIME_OF_DAY: (24, 1_440, 86_400),  # 14:30 is read as 870, and 14:30:00 as 52,200
+    r"(.* )?(hour|hr) ?(of )?(the )?day|(?!.*\b(per|an|kilowatt|credit)\b)(.* )?(hour|hr)"
+    r"( 24| utc| local)?|hod": (24,),
     r"(.* )?(week ?day|day ?of ?week|dow|wday)": (7,),
     r"(.* )?month of year|month": (12,),
     r"(.* )?(day ?of ?year|doy|yday)": (365.25,),
@@ -53,8 +55,13 @@ class Cycle:
     def as_given(self, value: _Values) -> _Values:
         return (value - self.origin) % self.period + self.origin
 
+    @property
+    def is_clock(self) -> bool:
+        """Whether it is a day in minutes or seconds, as times such as 14:30 are read."""
+        return self.period in (1_440, 86_400)
+
     def written(self, value: float) -> str:
-        if self.period not in (1_440, 86_400):
+        if not self.is_clock:
             return amount(self.as_given(value))
         return "{:02}:{:02}".format(*divmod(round(1_440 * value / self.period) % 1_440, 60))
 
@@ -133,6 +140,10 @@ def fit_seam(cycle: Cycle, axis: int, values: np.ndarray) -> Seam | None:
     return best
 
 
+def names_clock(column: Hashable) -> bool:
+    return re.fullmatch(_TIME_OF_DAY, names.words_of(column)) is not None
+
+
 def may_wrap(column: Hashable) -> bool:
     return any(re.fullmatch(pattern, names.words_of(column)) for pattern in _PERIODS)
 
@@ -144,7 +155,7 @@ def period_of(column: Hashable, values: np.ndarray) -> float | None:
     for period in periods if len(known) else ():
         low, high = known.min(), known.max()
         within = (low >= 0 and high <= 1.003 * period) or max(-low, high) <= 0.501 * period
-        if within and high - low > 0.7 * period:
+        if within and (high - low > 0.7 * period or names_clock(column)):
             return period
     return None
 

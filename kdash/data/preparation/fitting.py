@@ -12,7 +12,6 @@ from kdash.core.space import Space
 from kdash.core.text import counted, named, quoted
 from kdash.data.options import DataOptions
 from kdash.data.preparation.components import WIDE, Matrix, Projection, fit_projection, fit_topics
-from kdash.data.preparation.counts import Expression
 from kdash.data.preparation.curves import Curves
 from kdash.data.preparation.cycles import fit_seam
 from kdash.data.preparation.embeddings import LONG, Vectors, suits_cosine
@@ -39,7 +38,7 @@ from kdash.data.readers.values import sampled_rows
 from kdash.errors import DataError
 
 _RANKED_ROWS = 10_000
-_MOST_DEVIATIONS = 10  # of a gene, as in Seurat and scanpy
+_MANY_TOPICS = 30
 _THIN = 0.05  # the share of its cells that a matrix of documents fills at most
 _COSINE = "Scaled each row to length 1, so that distances follow the cosine."
 
@@ -76,7 +75,12 @@ def fit_dense(
     filling = fit_filling(values)
     # Segments rest on ranks, and a fitted row must get the segment that it would as a new one.
     values = recipe.add(filling.pooled if options.scale == "rank" else filling, values)
-    if embedding and options.metric == options.scale == "auto" and suits_cosine(values):
+    if (
+        embedding
+        and curves is None
+        and options.metric == options.scale == "auto"
+        and suits_cosine(values)
+    ):
         values, recipe.axes_are = recipe.add(UnitRows(), values), "derived"
         notes.append(_COSINE)
     asked = options.transform != "none" or options.components is not None
@@ -166,18 +170,15 @@ def fit_sparse(
     if options.log or options.scale in ("power", "rank"):  # a shift would fill the matrix
         values = recipe.add(SparseScaling(log=True), values)
         recipe.notes.append("Took logarithms: ±log(1 + |x|).")
-    genes = isinstance(form, Expression)
-    scale = "zscore" if genes and options.scale == "auto" else options.scale
-    if scale not in ("auto", "none"):
-        spreads = _sparse_spreads(values, scale)
-        ceiling = _MOST_DEVIATIONS if genes else None
-        step = SparseScaling(spreads=np.where(spreads > 0, spreads, 1), ceiling=ceiling)
-        values, recipe.scale = recipe.add(step, values), scale
-        by = "range" if scale == "range" else "standard deviation"
+    if options.scale not in ("auto", "none"):
+        spreads = _sparse_spreads(values, options.scale)
+        values = recipe.add(SparseScaling(spreads=np.where(spreads > 0, spreads, 1)), values)
+        recipe.scale = options.scale
+        by = "range" if options.scale == "range" else "standard deviation"
         recipe.notes.append(f"Divided each column by its {by}.")
     # Rows that share few columns differ mostly in length, which says nothing of what they hold.
     thin = values.nnz < _THIN * np.prod(values.shape, dtype=float) and values.min() >= 0
-    documents = isinstance(form, Terms) or (thin and not genes and options.scale == "auto")
+    documents = isinstance(form, Terms) or (thin and form is None and options.scale == "auto")
     if options.metric == "cosine" or (options.metric == "auto" and documents):
         values = recipe.add(SparseScaling(unit_rows=True), values)
         recipe.notes.append(_COSINE)
@@ -185,7 +186,7 @@ def fit_sparse(
     values = recipe.add(
         _projection(recipe, values, options, fit_topics if topics else fit_projection), values
     )
-    if topics:
+    if topics and values.shape[1] >= _MANY_TOPICS:  # on few axes, this would tear one cloud in two
         values = recipe.add(UnitRows(), values)
     if options.metric in ("manhattan", "correlation"):  # only genes come with these
         recipe.metric = options.metric

@@ -67,6 +67,7 @@ def of_matrix(source: Source, table: pd.DataFrame, options: DataOptions) -> Data
 def of_sparse(source: Source, options: DataOptions, as_given: bool) -> Dataset:
     matrix, table, columns = source.sparse, source.table, source.sparse_columns
     assert matrix is not None and columns is not None
+    check_rows(len(columns if options.turned else table))
     roles = _describing_roles(source, options)
     chosen, notes = None, role_notes(roles)
     if options.columns is not None:
@@ -77,7 +78,6 @@ def of_sparse(source: Source, options: DataOptions, as_given: bool) -> Dataset:
         and takes_counts(options, source.genes)
         and (known or are_counts(matrix, False))
     ):
-        check_rows(len(table))
         expression, told = fit_expression(matrix, options)
         if chosen is None:
             chosen = variable_genes(matrix, expression)

@@ -12,6 +12,7 @@ from kdash.data.readers import names
 
 EARTH_KM = 6371.0088  # the mean radius
 _FLAT_KM = 2_500  # within this of their middle, a flat map is true to 3%
+_UNITS = re.compile(r"( ?\b(deg\w*|[nsew]|north|south|east|west|[xy]))* ?")  # as in "lat (°N)"
 _LATITUDE, _LONGITUDE = r"\b(latitude|lat)\b", r"\b(longitude|long|lon|lng)\b"
 
 
@@ -65,8 +66,12 @@ def fit_places(numbers: Mapping[Hashable, np.ndarray]) -> list[Place]:
         words = {column: names.words_of(column) for column in numbers}
         return {re.sub(pattern, "", w): c for c, w in words.items() if re.search(pattern, w)}
 
-    longitudes, places = by_rest(_LONGITUDE), []
-    for rest, latitude in by_rest(_LATITUDE).items():
+    latitudes, longitudes, places = by_rest(_LATITUDE), by_rest(_LONGITUDE), []
+    if len(latitudes) == len(longitudes) == 1 and all(
+        map(_UNITS.fullmatch, (*latitudes, *longitudes))
+    ):
+        longitudes = dict(zip(latitudes, longitudes.values(), strict=True))
+    for rest, latitude in latitudes.items():
         if (longitude := longitudes.get(rest, latitude)) == latitude:
             continue
         degrees = np.column_stack([numbers[latitude], numbers[longitude]])

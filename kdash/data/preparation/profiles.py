@@ -34,6 +34,7 @@ class Profile:
     low: float = np.nan
     high: float = np.nan
     words: float = 0.0  # in a cell of text, on average
+    letters: float = 0.0  # their share of its characters
 
 
 def profile(table: pd.DataFrame) -> dict[Hashable, Profile]:
@@ -74,7 +75,9 @@ def _of_other(values: pd.Series) -> Profile:
     # In scripts without spaces, a word has about two characters.
     spaces = text.str.count(" ") + text.str.count("[\u3040-\u30ff\u3400-\u9fff]") / 2
     words = 1 + float(spaces.mean()) if len(text) else 0.0
-    return Profile(kind, len(values), len(text), text.nunique(), words=words)
+    some = "".join(text.iloc[:100])
+    letters = sum(map(str.isalpha, some)) / max(1, len(some))
+    return Profile(kind, len(values), len(text), text.nunique(), words=words, letters=letters)
 
 
 def is_serial_date(column: pd.Series, about: Profile) -> bool:

@@ -135,7 +135,7 @@ def _check_feature(table: pd.DataFrame, column: Hashable, about: Profile) -> Non
 
 def _is_text(about: Profile) -> bool:
     guess = _guess_text(about) if about.kind == "text" else None
-    return guess == _PROSE or (guess == _UNIQUE and about.words >= 2)
+    return about.letters > 1 / 5 and (guess == _PROSE or (guess == _UNIQUE and about.words >= 2))
 
 
 def text_columns(table: pd.DataFrame, columns: list[Hashable]) -> list[Hashable]:
@@ -165,7 +165,8 @@ def _text_content(
         c for c in guesses if guesses[c] == _PROSE and 2 * profiles[c].filled > profiles[c].rows
     ]
     if not texts and (not others or options.text_model):
-        texts = [c for c in guesses if guesses[c] in (_PROSE, _UNIQUE) and _is_text(profiles[c])]
+        texts = [c for c in guesses if guesses[c] in (_PROSE, _UNIQUE)]
+    texts = [column for column in texts if _is_text(profiles[column])]
     measured = sum(guesses[column] == _MEASURED for column in others)
     words = sum(profiles[column].words for column in texts)
     little = len(others) <= 3 and measured <= 1 and words >= _PROSE_WORDS * (len(others) + measured)
@@ -175,7 +176,7 @@ def _text_content(
 
 
 def _describe(guesses: dict[Hashable, Role], content: Mapping[Hashable, Role]) -> None:
-    beside = Role("annotation", "they describe what is clustered", harmless=True)
+    beside = Role("annotation", "background to the table's content", harmless=True)
     for column, role in guesses.items():
         aside = role.role == "feature" or role in (_CODES, _CATEGORIES)
         guesses[column] = content.get(column, beside if aside else replace(role, harmless=True))

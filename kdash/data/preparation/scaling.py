@@ -60,15 +60,12 @@ class SparseScaling:
     log: bool = False
     spreads: np.ndarray | None = None  # of the columns
     unit_rows: bool = False
-    ceiling: float | None = None  # in spreads
 
     def __call__(self, values: csr_array) -> csr_array:
         if self.log:
             values.data = np.sign(values.data) * np.log1p(np.abs(values.data))
         if self.spreads is not None:
             values.data /= self.spreads[values.indices]
-        if self.ceiling is not None:
-            values.data = values.data.clip(max=self.ceiling)
         if self.unit_rows:
             lengths = np.sqrt(values.power(2).sum(axis=1))
             values.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(values.indptr))
@@ -211,7 +208,7 @@ def _drowning(sample: np.ndarray, axes: list[str]) -> str | None:
     noise = spreads[widest] / spreads[narrow].clip(1e-150)
     for i in np.flatnonzero(noise[:_JUDGED_COLUMNS] > _DROWNING):
         column = sample[:, widest[i]]
-        noise[i] *= _share_within_groups(
+        noise[i] *= share_within_groups(
             column[(column >= low[widest[i]]) & (column <= high[widest[i]])]
         )
     noise = noise.clip(max=1e100)
@@ -224,7 +221,7 @@ def _drowning(sample: np.ndarray, axes: list[str]) -> str | None:
     )
 
 
-def _share_within_groups(column: np.ndarray) -> float:
+def share_within_groups(column: np.ndarray) -> float:
     """The share of a column's standard deviation that remains once it is cut at its valleys."""
     column = (column - column.min()) / np.ptp(column)
     # Spread over their step, rounded values show no valleys between one step and the next.

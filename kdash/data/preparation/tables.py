@@ -10,7 +10,7 @@ from kdash.core.text import named
 from kdash.data.limits import check_shape
 from kdash.data.options import DataOptions
 from kdash.data.preparation.curves import curve_columns, fit_curves
-from kdash.data.preparation.cycles import weekday_scale
+from kdash.data.preparation.cycles import names_clock, weekday_scale
 from kdash.data.preparation.dataset import Dataset
 from kdash.data.preparation.embeddings import (
     VECTORS_ASIDE,
@@ -80,7 +80,7 @@ def of_table(
         table = _transposed(table if form else numbers, columns, with_role(roles, "name"))
         columns, scales, placeholders, form = list(table.columns), {}, {}, None
         notes.append(columns_note(len(table)))
-    curves = fit_curves(columns, options) if curved else None
+    curves = fit_curves(table, columns, options) if curved else None
     wrapping = replace(options, wrap=options.wrap and not (as_given or curved))
     made = fit_dense(table, columns, scales, wrapping, form, curves, source.genes)
     dataset = dataset_of(source, table, columns, options, roles, notes, made)
@@ -103,15 +103,18 @@ def _roles(
     )
     content = vector_content(vectors, options)
     roles = assign_roles(numbers, unnamed if long else options, declared, worded, as_given, content)
+    asked = options.curves in ("level", "shape")
     if as_given or options.turned or vectors:
-        return roles | {c: VECTORS_ASIDE for c in vectors if roles[c].role != "feature"}, False
+        return roles | {
+            c: VECTORS_ASIDE for c in vectors if roles[c].role != "feature"
+        }, asked and not options.turned
     points = long.headings if long else curve_columns(numbers, roles, worded, options)
     if points:
         content = dict.fromkeys(points, Role("feature", "a point of each row's curve"))
         curved = assign_roles(numbers, unnamed, declared, worded, content=content)
         if content.keys() >= set(with_role(curved, "feature")):
             return curved, True
-    if options.curves in ("level", "shape"):
+    if asked:
         raise DataError("Curves are clustered alone, and each of their points must be a number.")
     return roles, False
 
@@ -138,10 +141,15 @@ def _of_text(
 
 
 def _codes_asked_for(source: Source, options: DataOptions) -> dict[Hashable, np.ndarray]:
-    """Cells such as 03 and 14:30 are numbers after all, if the user makes features of them."""
+    """Cells such as 03 and 14:30 are numbers after all, if they are features or times of day."""
     table, spellings = source.table, source.spellings
     chosen = chosen_roles(table, options) if options.metric != "gower" else {}
-    wanted = [c for c, role in chosen.items() if role == "feature" and c in spellings]
+    clocks = [c for c, own in spellings.items() if own.duration and options.wrap and names_clock(c)]
+    wanted = [
+        c
+        for c, role in (dict.fromkeys(clocks, "feature") | chosen).items()
+        if role == "feature" and c in spellings
+    ]
     return {c: as_numbers(table[c], spellings[c]) for c in wanted if not is_number(table[c].dtype)}
 
 

@@ -53,7 +53,7 @@ class Terms:
     def note(self) -> str:
         return (
             f"Clustered the text of {named(self.columns)} by TF-IDF, on "
-            f"{counted(len(self.terms), 'word')}. The option text_model goes by meaning instead."
+            f"{counted(len(self.terms), 'word')}; the option text_model goes by meaning."
         )
 
     def __call__(self, table: pd.DataFrame) -> csr_array:

@@ -1,11 +1,13 @@
 """Data that is already in memory: arrays, sparse matrices, pandas, Polars and Arrow."""
 
+import re
 from collections.abc import Hashable, Mapping
 from copy import copy
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from kdash.core.text import first_line
@@ -15,6 +17,8 @@ from kdash.data.readers.source import Source, with_columns
 from kdash.data.readers.values import Dtype
 from kdash.data.readers.vectors import vector_size
 from kdash.errors import DataError
+
+_NESTED_TYPE = rb'"numpy_type": "[^"]*<[^"]*\[pyarrow\]"'
 
 
 def read_object(name: str, data: Any, decimal: str) -> Source:
@@ -58,9 +62,19 @@ def _may_hold_text(kind: Dtype) -> bool:
     return not isinstance(kind, pd.CategoricalDtype) and pd.api.types.is_string_dtype(kind)
 
 
+def with_plain_lists(table: pa.Table) -> pa.Table:
+    """pandas notes the type of an Arrow-backed list in words that it cannot read back."""
+    about = dict(table.schema.metadata or {})
+    if b"pandas" in about:
+        about[b"pandas"] = re.sub(_NESTED_TYPE, b'"numpy_type": "object"', about[b"pandas"])
+    return table.replace_schema_metadata(about)
+
+
 def _as_frame(data: Any) -> pd.DataFrame:
     if type(data).__name__ == "LazyFrame":
         data = data.collect()
+    if isinstance(data, pa.Table):
+        data = with_plain_lists(data)
     if hasattr(data, "to_pandas"):
         # Otherwise Arrow and Polars round long IDs to floats, if one of them is missing.
         exact = {"integer_object_nulls": True} if hasattr(data, "__arrow_c_stream__") else {}

@@ -30,7 +30,8 @@ from kdash.ui.components.forms import Sheet
 from kdash.ui.panels.base import Panel, Rows
 from kdash.ui.state import State
 
-_Spread = tuple[Sequence[Hashable], Hashable, pd.DataFrame | Grid]  # of one among these columns
+# The columns on offer, the chosen one, the name of its axis, and its distribution.
+_Spread = tuple[Sequence[Hashable], Hashable, Hashable, pd.DataFrame | Grid]
 _Lines = tuple[list[str], list[list[Field | str]]]
 _MOST_CARDS = 30
 _WHOLE_WIDTH = ".kdash { max-width: none; --card: 29em; }"
@@ -125,11 +126,11 @@ class DistributionView(_Profile[_Spread]):
     def compute(self, shown: Partition) -> _Spread:
         columns = list(dict.fromkeys(profiles.contrasts(shown).columns))[:_OFFERED_COLUMNS]
         column = self.column if self.column in columns else columns[0]
-        values = profiles.feature(shown.analysis, column)
-        return columns, column, profiles.spread(values, shown.labels)
+        values = profiles.along_a_line(shown.analysis, column)
+        return columns, column, values.name, profiles.spread(values, shown.labels)
 
     def draw(self, value: _Spread) -> None:
-        columns, column, found = value
+        columns, column, axis, found = value
         self.offer("column", "Column", {each: each for each in columns}, column)
         self.card.caption = sentences(
             "Rows of each kind, shaded by their share of the cluster."
@@ -137,7 +138,7 @@ class DistributionView(_Profile[_Spread]):
             else "Boxes hold the middle half of the rows, lines 90%; dots are the extremes.",
             self.analysis.sample_note(),
         )
-        self.put(self.figure(draw_spread(found, column, "", self.state.partition.titles)))
+        self.put(self.figure(draw_spread(found, axis, "", self.state.partition.titles)))
 
 
 class AnnotationsView(DistributionView):
@@ -148,7 +149,7 @@ class AnnotationsView(DistributionView):
         if not (known := profiles.annotations(shown.analysis)):
             raise NotApplicable("The table has no annotations. Give a column that role under Data.")
         name = self.column if self.column in known else next(iter(known))
-        return list(known), name, profiles.spread(known[name], shown.labels)
+        return list(known), name, name, profiles.spread(known[name], shown.labels)
 
 
 class ContrastView(_Profile[Contrasts]):

@@ -6,7 +6,9 @@ from functools import partial
 
 from kdash.assignment.classifier import classifier_of
 from kdash.core.text import escape
-from kdash.data.export import labels_file, text_format
+from kdash.data import Upload
+from kdash.data.export import labelled_h5ad, labels_file, text_format
+from kdash.data.readers.single_cells import HDF5
 from kdash.engine.partition import Partition
 from kdash.export.archive import to_bytes
 from kdash.export.code import python_code
@@ -56,6 +58,12 @@ def _table(kind: str | None, shown: Partition) -> Download:
     return Download(f"clusters.{kind}", content, changes)
 
 
+def _h5ad(content: bytes, shown: Partition) -> Download:
+    columns = shown.label_series(), shown.confidence_series(), shown.label_names
+    made = labelled_h5ad(content, shown.analysis.dataset, *columns)
+    return Download("clusters.h5ad", made, [_ALL_ZERO] * (shown.k == 1))
+
+
 def _report(with_rows: bool, shown: Partition) -> Download:
     return Download("report.html", report_html(shown, with_rows).encode(errors="replace"))
 
@@ -99,6 +107,10 @@ class FilesView(View):
             ),
             self._button("Download CSV", partial(_table, None), "filled"),
             self._button("Download Excel", partial(_table, "xlsx")),
+            self._button("Download .h5ad", partial(_h5ad, given.content))
+            if isinstance(given := self.state.request.data, Upload)
+            and given.content.startswith(HDF5)
+            else None,
         )
         report.show(
             _about(
