@@ -11,8 +11,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kdash.api import analyze
 from kdash.core.options import OPTIONS, Options, documented, spelled_out
+from kdash.core.records import NOISE
 from kdash.data.preparation.dataset import NO_NEW_ROWS
-from kdash.data.readers.source import Data
+from kdash.data.preparation.genes import gene_names
+from kdash.data.readers.source import Data, Source
 from kdash.engine.options import check_names
 from kdash.errors import DataError
 from kdash.result import Result
@@ -75,9 +77,13 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         """Find the clusters. `y` is ignored."""
         keywords = self.get_params(deep=False)
         keywords |= keywords.pop("options") or {}
-        self.result_ = analyze(self._checked(X, fitting=True), **keywords)
+        table = self._checked(X, fitting=True)
+        genes = isinstance(table, pd.DataFrame) and gene_names(Source("data", table)) is not None
+        if genes and keywords["cluster"] == "auto":
+            keywords["cluster"] = "rows"  # an estimator labels the rows that it is given
+        self.result_ = analyze(table, **keywords)
         self.n_clusters_ = self.result_.k
-        self.labels_ = self.result_.labels.to_numpy(copy=True)
+        self.labels_ = _by_row(self.result_.labels, table)
         self.confidence_ = self.result_.confidence
         return self
 
@@ -88,7 +94,7 @@ class AutoCluster(ClusterMixin, BaseEstimator):
             raise DataError(NO_NEW_ROWS)
         by_name = hasattr(X, "columns") and hasattr(self, "feature_names_in_")
         table = X if by_name else self._checked(X, fitting=False)
-        return self.result_.predict(table)["cluster"].to_numpy(copy=True)
+        return _by_row(self.result_.predict(table)["cluster"], table)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle travels, so it gets the `Model` and not the table."""
@@ -112,6 +118,13 @@ class AutoCluster(ClusterMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
+
+
+def _by_row(labels: pd.Series, table: Any) -> np.ndarray:
+    """Each row of a long table takes the label of its series."""
+    if labels.index.name in getattr(table, "columns", ()) and len(labels) != len(table):
+        labels = labels.reindex(np.asarray(table[labels.index.name]), fill_value=NOISE)
+    return labels.to_numpy(copy=True)
 
 
 AutoCluster.__doc__ = documented(AutoCluster.__doc__, Options)

@@ -205,11 +205,17 @@ class Result:
     def _model(self) -> Model:
         return Model(classifier_of(Partition.of(self)))
 
-    def to_obs(self, adata: Any, key: str = "cluster") -> None:
+    def to_obs(self, adata: Any, key: str | None = None) -> None:
         """Add the clusters, by name if they have any, and `key`_confidence to an AnnData's obs.
 
-        Cells are matched by their names. One that was not clustered gets a missing value.
+        Cells are matched by their names. One that was not clustered gets a missing value. The
+        key is "cluster" by default, and only one that is given replaces a column.
         """
+        if key is None and {"cluster", "cluster_confidence"} & set(adata.obs.columns):
+            raise DataError(
+                "obs has clusters already. Give key='cluster' to replace them, or another."
+            )
+        key = key or "cluster"
         shown, cells = Partition.of(self), adata.obs_names
         labels = self.labels.map(shown.label_names) if self.names else self.labels
         added = obs_columns(pd.DataFrame({key: labels, f"{key}_confidence": self.row_confidence}))

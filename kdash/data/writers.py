@@ -105,9 +105,10 @@ def add_to_obs(file: str | IO[bytes], columns: pd.DataFrame) -> None:
         obs = root["obs"]
         if list(read_elem(obs[obs.attrs["_index"]])) != list(columns.index):
             raise DataError("The .h5ad file no longer holds the cells that were clustered.")
+        order = [*obs.attrs["column-order"], *columns.columns]  # newer anndata extends it too
         for name, cells in columns.items():
             write_elem(obs, name, cells.array if cells.dtype == "category" else cells.to_numpy())
-        obs.attrs["column-order"] = [*obs.attrs["column-order"], *columns.columns]
+        obs.attrs["column-order"] = order
 
 
 def write_text(

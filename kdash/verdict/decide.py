@@ -104,11 +104,14 @@ def decide(
     structure = _structure(study, proposal, answers[0], answer)
     if structure != "undecided":
         answer, others = _explained(answer, others, scores, fits)
+    headline = wording.headline(structure, answer.k, at_least)
+    if strategy == "criteria" and structure == "overlapping" and not at_least:
+        headline = wording.as_picked(answer.k)
     verdict = Verdict(
         strategy,
         answer,
         structure,
-        (answer.k == 1 and proposal.headline) or wording.headline(structure, answer.k, at_least),
+        (answer.k == 1 and proposal.headline) or headline,
         _confidence(proposal, answer, at_least, scores),
         _row_confidence(study, strategy, proposal, answer),
         partitions,

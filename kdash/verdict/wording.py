@@ -61,6 +61,11 @@ def headline(structure: Structure, k: int, at_least: bool) -> str:
     return f"{k} clusters" if structure == "distinct" else f"Probably {k} overlapping groups"
 
 
+def as_picked(k: int) -> str:
+    """Most criteria pick some k even in noise, so without gaps no groups are claimed."""
+    return f"{k} parts, as picked, without clear gaps"
+
+
 def as_asked(structure: Structure, k: int) -> str:
     if k == 1:
         return "One cluster, as asked"

@@ -133,6 +133,9 @@ def test_labels_go_back_to_obs_by_name(made):
     expected = result.labels.map({0: "T", 1: "B", 2: "NK"})[shuffled.obs_names]
     assert shuffled.obs["type"].dtype == "category" and list(shuffled.obs["type"]) == list(expected)
     assert list(data.obs) == ["kind", "depth"]
+    result.to_obs(shuffled)
+    with pytest.raises(kdash.DataError, match="has clusters already"):
+        result.to_obs(shuffled)
 
 
 def test_the_command_writes_a_copy_of_the_file_with_labels(made, file, tmp_path, capsys):
@@ -242,3 +245,7 @@ def test_an_upload_offers_its_layers_and_comes_back_with_labels(file):
 
 def test_a_clustering_in_obs_is_validated(made):
     assert kdash.validate(made[0], "kind", references=2).holds == ["type 0", "type 1", "type 2"]
+
+
+def test_the_estimator_labels_the_rows_that_it_is_given():
+    assert len(kdash.AutoCluster(**QUICK).fit_predict(intensities()[0])) == 300

@@ -123,3 +123,9 @@ def test_shapes_are_compared_unasked_only_where_levels_hide_them():
 def test_a_column_of_vectors_can_be_curves(by_shape):
     dataset = prepare({"load": list(WIDE.to_numpy())}, DataOptions(curves="shape"))
     np.testing.assert_allclose(dataset.space.X, by_shape.dataset.space.X)
+
+
+def test_the_estimator_labels_each_row_of_a_long_table(by_shape):
+    model = kdash.AutoCluster(curves="shape", criteria="silhouette", k_max=3).fit(LONG)
+    assert kdash.compare(model.labels_, by_shape.labels[LONG["meter"]].to_numpy())["rand"] == 1
+    np.testing.assert_array_equal(model.predict(LONG), model.labels_)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from sklearn.metrics.pairwise import haversine_distances
 
 import kdash
+from kdash.cli import run
 from kdash.data import DataOptions, prepare
 from kdash.data.preparation.cycles import fit_cycle
 from kdash.data.preparation.places import EARTH_KM
@@ -131,3 +132,12 @@ def test_clock_times_wrap_and_are_written_as_such():
         "time of day around 11",
         "time of day around 12",
     )
+
+
+def test_the_flags(tmp_path, capsys):
+    pd.DataFrame({"hour": shifts(24)[0], "x": shifts(28)[0]}).to_csv(
+        path := tmp_path / "a.csv", index=False
+    )
+    assert run(["choose", str(path), "--no-wrap", "--cycle", "x=28", "--criteria", "elbow"]) == 0
+    printed = capsys.readouterr().out
+    assert "'x' wrap around after 28" in printed and "'hour' wrap" not in printed

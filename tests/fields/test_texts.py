@@ -44,7 +44,7 @@ def test_vectors_are_clustered_by_direction_whatever_their_length(tmp_path):
     np.testing.assert_array_equal(
         np.stack(loaded.dataset.source.table["embedding"]), VECTORS * lengths
     )
-    for new in (table[["embedding"]], VECTORS):
+    for new in (table[["embedding"]], VECTORS * lengths):
         assert loaded.predict(new)["cluster"].tolist() == result.labels.tolist()
     written = Upload("out.csv", labels_file(result.dataset, result.labels))
     np.testing.assert_allclose(prepare(written, DataOptions()).space.X, result.dataset.space.X)
@@ -140,7 +140,9 @@ def test_a_frequent_word_is_no_topic():
 def test_sparse_documents_that_share_no_column_are_apart():
     random = np.random.default_rng(0)
     blocks = [random.random((60, 400)) * (random.random((60, 400)) < 0.04) for _ in range(3)]
-    result = kdash.analyze(sparse.csr_array(sparse.block_diag(blocks).toarray()), references=2)
+    result = kdash.analyze(
+        sparse.block_diag([sparse.csr_array(block) for block in blocks]), references=2
+    )
     assert found(result, np.repeat(range(3), 60))
 
 

@@ -113,3 +113,8 @@ def test_equal_labels_reach_the_same_rows_whatever_array_holds_them():
     copy = replace(answer, labels=answer.labels.copy())
     np.testing.assert_array_equal(copy.on_table, answer.on_table)
     assert adjusted_rand(copy.on_table, np.arange(1200) // 400) > 0.98
+
+
+def test_a_criterion_that_must_pick_claims_no_groups_in_noise():
+    result = kdash.analyze(kdash.example("noise"), criteria="silhouette")
+    assert repr(result).startswith(f"{result.k} parts, as picked, without clear gaps")

@@ -39,14 +39,15 @@ def gene_names(source: Source) -> pd.Series | None:
         return table.iloc[:, 0]
     if len(table) < FEWEST_GENES or source.sparse is not None or table.index.nlevels > 1:
         return None
-    for cells in (table.index.to_series(), *(table[c] for c in table.columns[:2])):
+    for cells in (table.index.to_series(), *(cells for _, cells in table.iloc[:, :2].items())):
+        named = names.GENE.fullmatch(names.words_of(cells.name))
+        if not named and cells.dtype.kind not in "OU":
+            continue
         some = cells.iloc[sampled_rows(len(cells), 200)]
         if cells.dtype.kind == "f" or some.astype(str).nunique() < 0.8 * len(some):
             continue
-        if cells.name is not None and names.GENE.fullmatch(names.words_of(cells.name)):
+        if named:
             return cells
-        if cells.dtype.kind not in "OU" or not isinstance(some.iloc[0], str):
-            continue
         ids = np.mean([_GENE_ID.fullmatch(str(name)) is not None for name in some]) > 0.8
         if ids or len(_SYMBOLS & {str(name).upper() for name in cells.iloc[:100_000]}) >= 3:
             return cells

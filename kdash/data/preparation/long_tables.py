@@ -17,10 +17,11 @@ from kdash.data.preparation.roles import (
 )
 from kdash.data.readers import names
 from kdash.data.readers.source import Source
-from kdash.data.readers.values import as_floats, is_number
+from kdash.data.readers.values import as_floats, is_number, sampled_rows
 from kdash.errors import DataError
 
-_MOST_LONG_COLUMNS, _MOST_TIMES = 12, 2_000
+_MOST_LONG_COLUMNS, _MOST_TIMES, _JUDGED_SERIES = 12, 2_000, 200
+_REPEATS = 0.02  # the share of points that may be given twice, as when clocks go back
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,11 +142,13 @@ def _measured_along(
     options: DataOptions,
 ) -> list[Hashable]:
     lengths = table[name].value_counts()
-    if lengths.median() < FEWEST_TIMES or table.duplicated([name, time]).mean() > 0.02:
+    if lengths.median() < FEWEST_TIMES:
         return []
     if about[name].kind != "text" and names.TIME.fullmatch(names.words_of(name)):
         return []
-    some = table[table[name].isin(lengths.index[:200])]
+    some = table[table[name].isin(lengths.index[sampled_rows(len(lengths), _JUDGED_SERIES)])]
+    if some.duplicated([name, time]).mean() > _REPEATS:
+        return []
     varying = (some.groupby(name, observed=True).nunique() > 1).mean() > 0.5
     chosen = chosen_roles(table, replace(options, roles=None, truth=None, annotation=None))
     values = [

@@ -58,8 +58,8 @@ def column_named(name: Hashable, columns: Iterable[Hashable]) -> Hashable:
 
 
 def columns_named(names: Any, columns: Iterable[Hashable]) -> list[Hashable]:
-    by_text = {str(column): column for column in columns}
     wanted = list(names) if pd.api.types.is_list_like(names) else [names]
+    by_text = {str(column): column for column in columns} if wanted else {}
     for name in wanted:
         if str(name) not in by_text:
             raise unknown_name("column", name, by_text)
@@ -164,7 +164,7 @@ def _text_content(
     texts = [
         c for c in guesses if guesses[c] == _PROSE and 2 * profiles[c].filled > profiles[c].rows
     ]
-    if not texts and (not others or options.text_model):
+    if not texts and not others:
         texts = [c for c in guesses if guesses[c] in (_PROSE, _UNIQUE)]
     texts = [column for column in texts if _is_text(profiles[column])]
     measured = sum(guesses[column] == _MEASURED for column in others)
@@ -184,7 +184,8 @@ def _describe(guesses: dict[Hashable, Role], content: Mapping[Hashable, Role]) -
 
 def _set_drawings_aside(guesses: dict[Hashable, Role]) -> None:
     measured = [column for column in guesses if guesses[column] == _MEASURED]
-    drawn = [column for column in measured if names.DRAWING.fullmatch(names.words_of(column))]
+    hinted = (column for column in measured if re.search("(?i)umap|sne|phate", str(column)))
+    drawn = [column for column in hinted if names.DRAWING.fullmatch(names.words_of(column))]
     if 2 <= len(drawn) < len(measured) - 2:
         guesses.update(dict.fromkeys(drawn, DRAWN))
 

@@ -67,7 +67,9 @@ def of_table(
         masked(written, placeholders), source.table.loc[:, pd.Index(list(vectors))]
     )
     form: Form | None = long
-    texts = text_columns(table, [column for column in columns if column not in vectors])
+    worded = [column for column in columns if column not in vectors]
+    possible = options.text_model is not None or text_columns(table, worded[:1])
+    texts = text_columns(table, worded) if possible else []
     if options.text_model is None and texts == columns:
         return _of_text(source, table, texts, options, roles, notes)
     if options.text_model is not None and not texts:

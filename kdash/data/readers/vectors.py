@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from kdash.core.text import quoted
 from kdash.data.limits import MAX_CELLS, check_count
+from kdash.data.readers.numbers import is_missing
 from kdash.data.readers.values import sampled_rows
 from kdash.errors import DataError
 
@@ -25,6 +26,9 @@ def vector_size(values: pd.Series) -> int:
     """The length of the column's vectors; 0 if it holds anything else, or lists of any length."""
     if values.dtype.kind not in "OU" or isinstance(values.dtype, pd.CategoricalDtype):
         return 0
+    first = values.iloc[0] if len(values) else "none"
+    if isinstance(first, str) and first[:1].isalpha() and not is_missing(first):
+        return 0  # the usual case, and much quicker
     known = values.iloc[sampled_rows(len(values), _LOOKED_AT * 20)].dropna()
     cells = known.iloc[:_LOOKED_AT].tolist()
     if not cells or not _size(cells[0]):
