@@ -142,7 +142,7 @@ def test_every_figure_is_saved_as_it_is_on_screen(served, visit):
             )
             boxes = pd.DataFrame([each.bounding_box() for each in card.locator(".bk-Figure").all()])
             ends = boxes.x + boxes.width, boxes.y + boxes.height
-            shown = screen.crop((boxes.x.min(), boxes.y.min(), *map(max, ends)))
+            shown = screen.crop(tuple(map(float, (boxes.x.min(), boxes.y.min(), *map(max, ends)))))
             assert np.corrcoef(ink(shown), ink(Image.open(io.BytesIO(png))))[0, 1] > 0.9, title
             assert len(ElementTree.fromstring(svg).findall(".//{*}path")) > 5, title
     assert len(titles) >= 20 and "Criteria by covariance form" in titles

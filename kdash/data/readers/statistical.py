@@ -59,7 +59,7 @@ def read_statistical(name: str, content: bytes, options: DataOptions, path: Path
         ordered = measure == "ordinal" or shared[tuple(own.values())] >= _SHARED_BY
         answers[column] = _labelled(table[column], own, ordered)
         worded = answers[column].dtype.kind not in "iuf"
-        cells[column] = given[column].map(own).fillna(given[column]) if worded else given[column]
+        cells[column] = given[column].map(partial(_label, own)) if worded else given[column]
     source = read_object(name, with_columns(table, answers), options.decimal)
     notes = list(source.notes)
     if worded_columns := [c for c in table if c in answers and answers[c].dtype.kind not in "iuf"]:
@@ -75,6 +75,10 @@ def _catalogue(path: Path | None) -> Path | None:
     """SAS keeps value labels in a file of their own."""
     beside = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")] if path else []
     return next(filter(Path.is_file, beside), None)
+
+
+def _label(labels: _Labels, code: object) -> object:
+    return labels.get(code, code)
 
 
 def _labelled(codes: pd.Series, labels: _Labels, ordered: bool) -> pd.Series:
