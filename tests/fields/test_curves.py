@@ -69,6 +69,8 @@ def test_holes_and_odd_times_are_interpolated():
     long = pd.DataFrame({"id": ids, "t": times.ravel(), "y": (ids + 1) * times.ravel()})
     expected = np.outer(range(1, 13), np.linspace(0, 9, 16))
     np.testing.assert_allclose(prepare(long, DataOptions()).space.X, expected)
+    long.loc[5, "y"] = -999
+    np.testing.assert_allclose(prepare(long, DataOptions(curves="level")).space.X, expected)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +98,11 @@ def test_numbered_columns_purchases_and_panels_are_no_curves():
         {"customer": np.arange(400) % 20, "date": days, "paid": random.gamma(2, 9, 400)}
     )
     numbered = pd.DataFrame(random.normal(size=(50, 20))).add_prefix("x")
-    for table in (purchases, numbered, LONG.assign(volts=random.normal(size=len(LONG)))):
+    minutes = random.gamma(2, 9, 400)
+    visits = pd.DataFrame(
+        {"age": np.arange(400) % 20 + 20, "time_on_site": minutes, "paid": 3 * minutes}
+    )
+    for table in (purchases, visits, numbered, LONG.assign(volts=random.normal(size=len(LONG)))):
         dataset = prepare(table, DataOptions())
         assert dataset.recipe.curves is None and len(dataset.table) == len(table)
 

@@ -102,8 +102,8 @@ def test_even_hours_are_no_clusters():
 
 
 def test_sunday_is_beside_monday_and_a_period_can_be_given():
-    days = pd.DataFrame({"weekday": ["Sun", "Mon", "Thu"] * 9})
-    assert prepare(days, DataOptions(columns="weekday")).space.distances()[0, 1] == 1
+    days = pd.DataFrame({"day": ["Sun", "Mon", "Thu"] * 9})
+    assert prepare(days, DataOptions(columns="day")).space.distances()[0, 1] == 1
     values, groups = shifts(28)
     assert found(analysed(pd.DataFrame({"x": values}), cycles={"x": 28}), groups)
 

@@ -120,6 +120,8 @@ def fit_encoding(
 def _wrapped(plain: Encoding, table: pd.DataFrame, options: DataOptions) -> Encoding:
     given = options.cycles or {}
     periods = dict(zip(columns_named(given, table), given.values(), strict=True))
+    days = [c for c, scale in plain.scales.items() if "Monday" in scale.codes and options.wrap]
+    periods = dict.fromkeys(days, 7.0) | periods
     if unfit := [column for column in periods if column not in plain.quantities]:
         raise DataError(f"Only a clustered column of numbers can be a cycle, not {named(unfit)}.")
     guessing = options.wrap and options.metric in _WRAPPING and len(plain.quantities) <= _FEW

@@ -10,6 +10,7 @@ from kdash.core.text import named, quoted
 from kdash.data.limits import check_shape
 from kdash.data.options import DataOptions
 from kdash.data.preparation.curves import FEWEST_SERIES, FEWEST_TIMES, SMOOTH, times_of
+from kdash.data.preparation.placeholders import find_placeholders, masked, placeholder_notes
 from kdash.data.preparation.profiles import Profile, profile
 from kdash.data.preparation.roles import (
     chosen_roles,
@@ -37,6 +38,8 @@ class LongTable:
         name, time, value = (table[c] for c in columns_named(self.columns, table))
         if not is_number(value.dtype):
             raise DataError(f"The column {quoted(value.name)} should hold numbers.")
+        codes = find_placeholders(value.to_frame())  # before they are interpolated into others
+        told, value = placeholder_notes(table, codes), masked(value.to_frame(), codes).iloc[:, 0]
         series, ids = pd.factorize(name)
         check_shape(len(ids), len(self.times))
         points = pd.DataFrame(
@@ -63,7 +66,7 @@ class LongTable:
         known = points["time"].isin(self.times).sum()
         note += "." if known == curves.size else "; where a series has none, it was interpolated."
         declared = dict.fromkeys(self.headings, "feature")
-        notes = (*source.notes, note)
+        notes = (*source.notes, *told, note)
         return Source(
             source.name,
             wide,
@@ -168,4 +171,7 @@ def _measured_along(
     series = points.sort_values("time").groupby(pd.Series(pd.factorize(some[name])[0]))["value"]
     # Purchases come at odd times too, but one amount says little about the next.
     smooth = (series.diff() ** 2).mean() < 2 * SMOOTH * series.var().mean()
-    return values if shared or smooth or options.curves != "auto" else []
+    # Nor do age, time on site and spending make series, however closely the last two agree.
+    timed = about[time].kind == "date" or " " not in names.words_of(time)
+    identified = about[name].kind == "text" or names.ID.fullmatch(names.words_of(name))
+    return values if shared or (smooth and timed and identified) or options.curves != "auto" else []

@@ -99,17 +99,14 @@ def _roles(
     long: LongTable | None,
 ) -> tuple[dict[Hashable, Role], bool]:
     """With whether the features are the points of a curve."""
-    declared, unnamed = (
-        source.declared | dict.fromkeys(vectors, "feature"),
-        replace(options, columns=None),
-    )
+    declared = source.declared | dict.fromkeys(vectors, "feature")
+    unnamed = replace(options, columns=None)
     content = vector_content(vectors, options)
     roles = assign_roles(numbers, unnamed if long else options, declared, worded, as_given, content)
     asked = options.curves in ("level", "shape")
     if as_given or options.turned or vectors:
-        return roles | {
-            c: VECTORS_ASIDE for c in vectors if roles[c].role != "feature"
-        }, asked and not options.turned
+        aside = {c: VECTORS_ASIDE for c in vectors if roles[c].role != "feature"}
+        return roles | aside, asked and not options.turned
     points = long.headings if long else curve_columns(numbers, roles, worded, options)
     if points:
         content = dict.fromkeys(points, Role("feature", "a point of each row's curve"))
