@@ -1,7 +1,11 @@
+import ast
 import errno
+import gc
 import io
 import json
 import os
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,7 +14,7 @@ import pandas as pd
 import pytest
 
 from kdash.core.records import Fit
-from kdash.data import prepare
+from kdash.data import Upload, prepare, read
 from kdash.engine import cache as disk
 from kdash.engine.cache import MISSING, DiskCache, MemoryCache
 from kdash.engine.codec import decode, encode
@@ -149,6 +153,27 @@ def test_caches_that_share_a_folder_read_whole_entries_or_none(tmp_path):
 
     with ThreadPoolExecutor(3) as pool:
         assert min(pool.map(churn, range(3))) > 0
+
+
+def test_arrays_are_read_in_threads_that_switch_during_garbage_collection():
+    entry, file = encode(X), io.BytesIO()
+    np.save(file, X)
+    readers = [lambda: decode(entry), lambda: read(Upload("x.npy", file.getvalue())).table]
+
+    def switch(phase, info):
+        if sys._getframe(1).f_code is ast.parse.__code__:
+            time.sleep(0.001)
+
+    threshold = gc.get_threshold()
+    gc.set_threshold(1, 10**6, 10**6)
+    gc.callbacks.append(switch)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            found = list(pool.map(lambda reader: reader(), readers * 10))
+    finally:
+        gc.callbacks.remove(switch)
+        gc.set_threshold(*threshold)
+    np.testing.assert_array_equal(found, [X] * 20)
 
 
 def test_a_file_is_refused_as_the_folder(tmp_path):

@@ -23,6 +23,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from scipy import sparse
 
+from kdash.core.npy import NPY_LOCK
 from kdash.core.text import first_line, quoted
 from kdash.data.limits import (
     MAX_CELLS,
@@ -216,16 +217,19 @@ def _parse(name: str, content: bytes, options: DataOptions, path: Path | None) -
 def _array(content: bytes) -> np.ndarray:
     stream, npy = BytesIO(content), np.lib.format
     old = npy.read_magic(stream) == (1, 0)
-    shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(stream)
+    with NPY_LOCK:
+        shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(stream)
     if dtype.hasobject:
         raise DataError("The array holds pickled objects, which can run code. Save it as numbers.")
     check_shape(math.prod(shape[:1]), math.prod(shape[1:]))
     check_bytes("The array", math.prod(shape) * dtype.itemsize, MAX_FILE_BYTES)
-    return np.load(BytesIO(content), allow_pickle=False)
+    with NPY_LOCK:
+        return np.load(BytesIO(content), allow_pickle=False)
 
 
 def _sparse_matrix(content: bytes) -> Any:
-    matrix = sparse.load_npz(BytesIO(content))
+    with NPY_LOCK:
+        matrix = sparse.load_npz(BytesIO(content))
     if hasattr(matrix, "check_format"):
         matrix.check_format(full_check=True)  # SciPy's routines trust the indices
     return matrix
