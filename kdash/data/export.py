@@ -15,7 +15,7 @@ import pandas as pd
 from kdash.core.records import NOISE
 from kdash.core.text import counted
 from kdash.data.preparation.dataset import Dataset
-from kdash.data.readers.columns import unique_names
+from kdash.data.readers.columns import names_beside
 from kdash.data.readers.source import Dialect, Source
 from kdash.data.readers.vectors import vector_size
 from kdash.data.writers import add_to_obs, excel_file, replacing, write_text
@@ -108,7 +108,7 @@ def labels_format(path: str | Path) -> str:
 
 def text_format(source: Source) -> str:
     """The kind of text file that keeps the source's separator."""
-    source = source if source.positions is None else source.original or source
+    source = source if source.positions is None else source.as_read
     separator = (source.dialect or Dialect()).separator
     if _dialect(source, "csv").separator == separator:
         return "csv"
@@ -194,9 +194,8 @@ class _Labelled:
             added["confidence"] = confidence.to_numpy().round(3)
         if extreme is not None:
             added["extreme"] = extreme
-        # The table's own columns claim their names first.
         wanted = [*("row" if level.name is None else level.name for level in levels), *added]
-        names = unique_names([*given.columns, *wanted])[given.shape[1] :]
+        names = names_beside(given.columns, wanted)
 
         blank = np.full(len(given), None)
         own = [blank if name is None else _in_full(given[name]) for _, name in headings]

@@ -10,6 +10,9 @@ import pandas as pd
 from kdash.core.options import OPTIONS, ROLES, check_number
 from kdash.errors import DataError, unknown_name
 
+# Those that compare any real numbers, as logged counts and the points of a curve are.
+QUANTITY_METRICS = ("auto", "euclidean", "manhattan", "cosine", "correlation")
+
 
 @dataclass(frozen=True, eq=False)
 class DataOptions:

@@ -74,7 +74,7 @@ def _clustered(shown: Partition) -> Iterator[Feature]:
     dataset, markers = shown.analysis.dataset, shown.analysis.dataset.markers
     if dataset.recipe is None:
         return
-    terms = markers is not None and markers.kind == "term"
+    terms = markers is not None and markers.are_terms
     columns = dataset.columns if markers is None else list(markers.names)
     if dataset.recipe.curves is not None:
         for i in range(0, len(columns), -(-len(columns) // MOST_COLUMNS)):

@@ -141,7 +141,7 @@ def offered(analysis: Analysis) -> dict[str, str]:
     labels = {name: label for name, label in PROJECTIONS.items() if suits.get(name, True)} | own
     leading = [name for name in ("curves", "map") if suits[name]]
     leading += ["columns"] * bool(own_columns(analysis))
-    leading += [name for name in own if names.DRAWING.fullmatch(f"{names.words_of(name)} 1")]
+    leading += [name for name in own if names.is_drawing(name)]
     return {name: labels[name] for name in (*leading, *labels)}
 
 

@@ -151,7 +151,7 @@ class Controls(View):
             request.data, Upload | str | os.PathLike
         ):
             return None
-        source = dataset and (dataset.source.original or dataset.source)
+        source = dataset and dataset.source.as_read
         if name in ("header", "decimal") and source and source.layers:
             return None
         if name == "encoding" and (request.example or not (source and source.dialect)):
@@ -204,12 +204,16 @@ def _bears_on(option: str, dataset: Dataset | None) -> bool:
     if dataset is None or dataset.recipe is None:
         return option not in ("counts", "curves", "wrap", "text_model")
     encoding, roles = dataset.recipe.encoding, dataset.roles
-    return {
-        "counts": len(dataset.columns) > C.wide and not isinstance(dataset.form, Vectors),
-        "curves": encoding is not None and len(dataset.columns) >= 3 and dataset.markers is None,
-        "wrap": encoding is not None and bool(encoding.cycles or encoding.places),
-        "text_model": dataset.texts is not None or bool(describing_texts(roles)),
-    }.get(option, True)
+    match option:
+        case "counts":
+            return len(dataset.columns) > C.wide and not isinstance(dataset.form, Vectors)
+        case "curves":
+            return encoding is not None and len(dataset.columns) >= 3 and dataset.markers is None
+        case "wrap":
+            return encoding is not None and bool(encoding.cycles or encoding.places)
+        case "text_model":
+            return dataset.texts is not None or bool(describing_texts(roles))
+    return True
 
 
 def layer_menu(state: State) -> Field | None:
@@ -228,9 +232,7 @@ def layer_menu(state: State) -> Field | None:
 
 def sheet_menu(state: State) -> Field | None:
     """For the table on screen, if it comes from a workbook of several sheets."""
-    if (dataset := _dataset(state)) is None or len(
-        (source := dataset.source.original or dataset.source).sheets
-    ) < 2:
+    if (dataset := _dataset(state)) is None or len((source := dataset.source.as_read).sheets) < 2:
         return None
 
     def turn_to(sheet: str) -> None:

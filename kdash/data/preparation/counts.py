@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, vstack
 
-from kdash.data.options import DataOptions
+from kdash.data.options import QUANTITY_METRICS, DataOptions
 from kdash.data.preparation.genes import FEWEST_GENES
 from kdash.data.readers import names
 from kdash.data.readers.source import Source
@@ -18,14 +18,13 @@ VARIABLE_GENES = 2_000
 _FEWEST_COUNTED = 500  # columns, unless they are known to be genes
 _FEWEST_CELLS = 3  # that have a gene, for it to count as variable
 _BINS = 20
-_METRICS = ("auto", "euclidean", "manhattan", "cosine", "correlation")
 _LOGGED = 30  # no logarithm of a count is larger
 _BLOCK_VALUES = 2**22
 
 
 def takes_counts(options: DataOptions, genes: bool) -> bool:
     """Whether the options ask for the preparation of counts, or leave room for it."""
-    fits = options.metric in _METRICS and not options.turned
+    fits = options.metric in QUANTITY_METRICS and not options.turned
     if options.counts and not fits:
         raise DataError(f"Counts are clustered by row, and not with the metric {options.metric}.")
     unasked = options.counts is None and options.metric == options.scale == "auto"
@@ -96,7 +95,7 @@ class Expression:
     def factors(self, matrix: csr_array) -> np.ndarray | None:
         if self.depth is None:
             return None
-        totals = np.concatenate([block.sum(axis=1) for block in blocks_of(matrix)])
+        totals = _totals(matrix)
         return self.depth / np.where(totals > 0, totals, np.inf)
 
     def __call__(self, matrix: csr_array, genes: np.ndarray) -> csr_array:
@@ -120,6 +119,10 @@ def blocks_of(matrix: csr_array) -> Iterator[csr_array]:
         yield block
 
 
+def _totals(matrix: csr_array) -> np.ndarray:
+    return np.concatenate([block.sum(axis=1) for block in blocks_of(matrix)])
+
+
 def fit_expression(matrix: csr_array, options: DataOptions) -> tuple[Expression, list[str]]:
     """Values that are neither logged nor scaled count as counts, as those per million do."""
     data = matrix.data
@@ -135,7 +138,7 @@ def fit_expression(matrix: csr_array, options: DataOptions) -> tuple[Expression,
         return Expression(None), [f"Took the values as {kind} already: they are no raw counts."] * (
             options.counts is None
         )
-    totals = np.concatenate([block.sum(axis=1) for block in blocks_of(matrix)])
+    totals = _totals(matrix)
     depth = float(np.median(totals[totals > 0])) if totals.any() else 1.0
     note = (
         f"Took the values as raw counts: brought each row to the median total of {depth:,.0f}, and "

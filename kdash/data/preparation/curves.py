@@ -15,7 +15,7 @@ from kdash.core.keys import generator
 from kdash.core.pca import principal_axes, principal_scores
 from kdash.core.text import counted
 from kdash.data.limits import MAX_MAGNITUDE
-from kdash.data.options import DataOptions
+from kdash.data.options import QUANTITY_METRICS, DataOptions
 from kdash.data.preparation.roles import (
     Role,
     measured_columns,
@@ -27,7 +27,6 @@ from kdash.data.readers.values import as_floats, is_number, sampled_rows
 from kdash.errors import DataError
 
 FEWEST_TIMES, FEWEST_SERIES, _GRADES = 8, 8, 11
-_METRICS = ("auto", "euclidean", "manhattan", "cosine", "correlation")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _TIMELY = re.compile(r"(.* )?(t|h|hr|hour|d|day|w|wk|week|m|month|y|yr|year|min|time|step|nm)s?")
 _NUMBERED = re.compile(r"(\D*?)(-?\d+(?:\.\d+)?)(\D*)")
@@ -108,7 +107,9 @@ def curve_columns(
     options: DataOptions,
 ) -> list[Hashable]:
     """The points of each row's curve, if the rows are curves."""
-    if options.curves == "no" or (options.curves == "auto" and options.metric not in _METRICS):
+    if options.curves == "no" or (
+        options.curves == "auto" and options.metric not in QUANTITY_METRICS
+    ):
         return []
     kinds = table.dtypes.to_dict()
     numeric = (

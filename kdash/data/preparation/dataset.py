@@ -134,7 +134,7 @@ class Dataset:
             counts, terms = term_counts(self.texts, fewest=_SHARED_TERM)
             if not terms and isinstance(form, Terms):
                 counts, terms = term_counts(self.texts, form.terms)
-            return Markers("term", pd.Index(terms), counts.sign()) if terms else None
+            return Markers(pd.Index(terms), counts.sign(), are_terms=True) if terms else None
         matrix, names = source.sparse, source.sparse_columns
         if matrix is None or names is None or self.recipe is None:
             return None
@@ -142,7 +142,7 @@ class Dataset:
             expression = (
                 form if isinstance(form, Expression) else fit_expression(matrix, DataOptions())[0]
             )
-            return Markers("gene", names, matrix, expression.factors(matrix))
+            return Markers(names, matrix, expression.factors(matrix))
         if self.recipe.encoding is not None:
             return None
         if self.options.turned:
@@ -152,7 +152,7 @@ class Dataset:
             )
         elif self.options.columns is not None:
             matrix, names = matrix[:, names.get_indexer_for(self.columns)], pd.Index(self.columns)
-        return Markers("column", names, matrix)
+        return Markers(names, matrix)
 
     def row_names(self, positions: np.ndarray) -> list[str]:
         """What to call the rows at these positions in `table`."""

@@ -14,6 +14,7 @@ from kdash.data.limits import MAX_DISTANCE_ROWS, MAX_MAGNITUDE, check_count
 from kdash.data.readers.values import as_floats, is_number
 from kdash.errors import DataError
 
+READY = ("precomputed", "similarity")
 _EXACT_ROWS = 1_500  # up to here, all eigenvectors are affordable
 _MOST_AXES = 50
 _ROUNDING = 1e-6  # of the largest entry

@@ -10,7 +10,7 @@ from kdash.core.text import counted
 from kdash.data.limits import check_shape
 from kdash.data.preparation.curves import timed
 from kdash.data.readers import names
-from kdash.data.readers.columns import unique_names
+from kdash.data.readers.columns import names_beside, unique_names
 from kdash.data.readers.source import Source
 from kdash.data.readers.values import as_floats, is_number, sampled_rows
 
@@ -82,7 +82,7 @@ def turned(source: Source, genes: pd.Series) -> Source:
     declared = dict.fromkeys(table.columns, "feature")
     if source.samples is not None and source.samples.shape[1]:
         about = source.samples.reindex(table.index)
-        about.columns = pd.Index(unique_names([*table.columns, *about.columns])[table.shape[1] :])
+        about.columns = pd.Index(names_beside(table.columns, about.columns))
         table, declared = (
             pd.concat([about, table], axis=1),
             declared | dict.fromkeys(about, "annotation"),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from kdash.data.options import DataOptions
 from kdash.data.preparation.counts import as_counts, takes_counts
+from kdash.data.preparation.dissimilarities import READY
 from kdash.data.preparation.genes import ASK, are_samples, gene_names, sample_columns, turned
 from kdash.data.preparation.long_tables import LongTable, long_table
 from kdash.data.readers.source import Source
@@ -18,9 +19,7 @@ def in_layout(source: Source, options: DataOptions) -> tuple[Source, LongTable |
     if source.sparse is not None or source.layers or options.turned:
         return source, None
     worded = [column for column, kind in source.table.dtypes.items() if kind.kind in "OU"]
-    if options.metric in ("precomputed", "similarity") or any(
-        vector_size(source.table[c]) for c in worded
-    ):
+    if options.metric in READY or any(vector_size(source.table[c]) for c in worded):
         return source, None
     per_row = any(
         isinstance(values, Sized)
@@ -28,12 +27,13 @@ def in_layout(source: Source, options: DataOptions) -> tuple[Source, LongTable |
         and len(values) == len(source.table)
         for values in (options.truth, options.annotation)
     )
+    named = _named(source.table, options)
     long = None if per_row and options.series is None else long_table(source.table, options)
     if long is not None:
         wide, asked = long(source), options.series is not None or options.curves != "auto"
-        if asked or _named(source.table, options) <= set(wide.table.columns):
+        if asked or named <= set(wide.table.columns):
             return wide, long
-    untouched = options.columns is None and not per_row and not _named(source.table, options)
+    untouched = options.columns is None and not per_row and not named
     if options.cluster == "auto" and (genes := gene_names(source)) is not None and untouched:
         if are_samples(source, samples := sample_columns(source, genes)):
             source = turned(source, genes)

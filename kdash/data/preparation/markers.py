@@ -1,7 +1,6 @@
 """Columns too many for a table, by which clusters are described: genes, words, or any."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -14,10 +13,10 @@ from kdash.data.preparation.counts import logged
 class Markers:
     """`matrix` has a row for each of the table's. That of terms says which texts have them."""
 
-    kind: Literal["column", "gene", "term"]
     names: pd.Index
     matrix: csr_array
     factors: np.ndarray | None = None  # of the rows, if they hold counts
+    are_terms: bool = False
 
     def of_rows(self, rows: np.ndarray) -> csr_array:
         return logged(self.matrix[rows], None if self.factors is None else self.factors[rows])

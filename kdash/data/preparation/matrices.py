@@ -12,14 +12,8 @@ from kdash.core.text import counted, named
 from kdash.data.options import DataOptions
 from kdash.data.preparation.counts import are_counts, fit_expression, takes_counts, variable_genes
 from kdash.data.preparation.dataset import Dataset
-from kdash.data.preparation.dissimilarities import (
-    expanded,
-    space_of_matrix,
-    square_columns,
-)
-from kdash.data.preparation.embeddings import (
-    Vectors,
-)
+from kdash.data.preparation.dissimilarities import READY, expanded, space_of_matrix, square_columns
+from kdash.data.preparation.embeddings import Vectors
 from kdash.data.preparation.fitting import check_rows, fit_dense, fit_sparse
 from kdash.data.preparation.recipe import Recipe
 from kdash.data.preparation.roles import (
@@ -32,14 +26,13 @@ from kdash.data.preparation.roles import (
     with_role,
 )
 from kdash.data.readers import names
-from kdash.data.readers.columns import unique_names
+from kdash.data.readers.columns import names_beside
 from kdash.data.readers.source import Source
 from kdash.errors import DataError
 
 _NARROW = 50  # a sparse matrix of so few columns is no smaller than its components
 _DENSE_CELLS = 25_000_000
 SPARSE_METRICS = ("auto", "euclidean", "cosine")
-READY = ("precomputed", "similarity")
 
 
 def of_matrix(source: Source, table: pd.DataFrame, options: DataOptions) -> Dataset:
@@ -98,7 +91,7 @@ def of_sparse(source: Source, options: DataOptions, as_given: bool) -> Dataset:
         return dataset_of(source, table, list(columns), options, roles, notes, made)
     if len(columns) > _NARROW and len(table) * len(columns) > _DENSE_CELLS:
         raise DataError("A sparse matrix this large needs the metric euclidean or cosine.")
-    own = unique_names([*table.columns, *columns])[table.shape[1] :]
+    own = names_beside(table.columns, columns)
     dense = pd.DataFrame(matrix.toarray(), table.index, own, dtype=float)
     if options.metric in READY:
         return of_matrix(source, dense, options)
@@ -117,7 +110,7 @@ def of_entry(source: Source, options: DataOptions) -> Dataset:
     if options.columns is not None:
         columns = columns_named(options.columns, columns)
     notes = [*role_notes(roles), *form.notes]
-    if names.DRAWING.fullmatch(names.words_of(source.layer) + " 1"):
+    if names.is_drawing(source.layer):
         notes.append("Such a drawing tears clusters out of smooth data: do not trust its gaps.")
     scale = "none" if options.scale == "auto" else options.scale
     made = fit_dense(table, columns, {}, replace(options, scale=scale), form)

@@ -8,13 +8,11 @@ import pandas as pd
 from kdash.core.text import counted, quoted
 from kdash.data.options import DataOptions
 from kdash.data.preparation.dataset import Dataset
-from kdash.data.preparation.dissimilarities import (
-    looks_like_distances,
-)
+from kdash.data.preparation.dissimilarities import READY, looks_like_distances
 from kdash.data.preparation.fitting import fit_dense
 from kdash.data.preparation.labels import class_codes
 from kdash.data.preparation.layouts import in_layout
-from kdash.data.preparation.matrices import READY, of_entry, of_matrix, of_sparse
+from kdash.data.preparation.matrices import of_entry, of_matrix, of_sparse
 from kdash.data.preparation.roles import (
     column_named,
     role_notes,
@@ -37,7 +35,7 @@ def prepare(data: Data, options: DataOptions, as_given: bool = False) -> Dataset
     source = read(data, options)
     if options.layer is not None and not source.layers:
         raise DataError(f"{quoted(source.name)} is no AnnData, so it has no layer to choose.")
-    source, long = (source, None) if as_given else in_layout(source.original or source, options)
+    source, long = (source, None) if as_given else in_layout(source.as_read, options)
     unasked = options.metric == "auto" and options.columns is None and not options.roles
     if source.layer in source.embeddings:
         dataset = of_entry(source, options)

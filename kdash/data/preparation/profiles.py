@@ -16,6 +16,7 @@ from kdash.data.readers.values import SAMPLE_ROWS, as_floats, categories, is_num
 
 Kind = Literal["number", "text", "date", "other"]
 
+CJK = "\u3040-\u30ff\u3400-\u9fff"  # kana and ideographs, written without spaces
 _DATE = (
     r"\d{1,4}[-/.](?:\d\d?|[A-Za-z]{3})[-/.]\d{1,4}(?:[ T].*)?|\d\d?:\d\d(?::[\d.]+)?(?: ?[AP]M)?"
 )
@@ -73,7 +74,7 @@ def _of_other(values: pd.Series) -> Profile:
     ):
         kind = "date"
     # In scripts without spaces, a word has about two characters.
-    spaces = text.str.count(" ") + text.str.count("[\u3040-\u30ff\u3400-\u9fff]") / 2
+    spaces = text.str.count(" ") + text.str.count(f"[{CJK}]") / 2
     words = 1 + float(spaces.mean()) if len(text) else 0.0
     some = "".join(text.iloc[:100])
     letters = sum(map(str.isalpha, some)) / max(1, len(some))

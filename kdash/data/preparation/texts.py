@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from kdash.core.text import counted, named
+from kdash.data.preparation.profiles import CJK
 from kdash.errors import DataError
 
 _MOST_TERMS = 10_000
-_CJK = "\u3040-\u30ff\u3400-\u9fff"
 # Words start with a letter. Scripts without spaces give a term for each character.
-_WORD = rf"[{_CJK}]|[^\W\d_{_CJK}](?:[^\W{_CJK}]+[+#]*|[+#]+)"
+_WORD = rf"[{CJK}]|[^\W\d_{CJK}](?:[^\W{CJK}]+[+#]*|[+#]+)"
 
 
 def joined(table: pd.DataFrame, columns: list[Hashable]) -> pd.Series:

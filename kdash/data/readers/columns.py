@@ -4,7 +4,7 @@ Codes such as 03, +4420…, 12E2 and 14:30 only look like numbers, and would be 
 """
 
 import datetime
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
@@ -93,6 +93,11 @@ def unique_names(names: Sequence[Hashable]) -> list[Hashable]:
         copies[str(name)] = 1
         unique.append(name)
     return unique
+
+
+def names_beside(own: pd.Index, added: Iterable[Hashable]) -> list[Hashable]:
+    """For columns added to a table, whose own claim their names first."""
+    return unique_names([*own, *added])[len(own) :]
 
 
 def renamed(names: Sequence[Hashable]) -> tuple[list[Hashable], list[str]]:

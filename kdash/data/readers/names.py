@@ -85,3 +85,8 @@ def survey_metadata(names: Iterable[Hashable]) -> list[Hashable]:
     found = {name: words for name in names if _QUALTRICS.fullmatch(words := words_of(name))}
     telling = sum(re.fullmatch(_QUALTRICS_ONLY, words) is not None for words in found.values())
     return list(found) if telling and telling + len(found) > 3 else []
+
+
+def is_drawing(name: Hashable) -> bool:
+    """Of a whole embedding, such as X_umap; DRAWING matches one of its axes."""
+    return bool(DRAWING.fullmatch(f"{words_of(name)} 1"))

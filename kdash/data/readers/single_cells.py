@@ -13,7 +13,7 @@ from scipy import sparse
 from kdash.core.text import quoted
 from kdash.data import limits
 from kdash.data.readers import names
-from kdash.data.readers.columns import unique_names
+from kdash.data.readers.columns import names_beside, unique_names
 from kdash.data.readers.formats import foreign
 from kdash.data.readers.frames import read_object
 from kdash.data.readers.source import Source
@@ -112,7 +112,7 @@ def _source(
     if len(genes) > _FEW_GENES or layer not in matrices:
         return replace(source, sparse=matrix, sparse_columns=columns, genes=True)
     limits.check_shape(*matrix.shape)
-    own = unique_names([*source.table.columns, *columns])[source.table.shape[1] :]
+    own = names_beside(source.table.columns, columns)
     table = source.table.copy()
     table[own] = matrix.toarray().astype(float)
     described = [c for c in source.table if not names.CLASS.fullmatch(names.words_of(c))]

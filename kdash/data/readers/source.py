@@ -75,6 +75,11 @@ class Source:
     decimal: str = "."
     dialect: Dialect | None = None  # of a text file
 
+    @property
+    def as_read(self) -> "Source":
+        """In the user's own layout."""
+        return self.original or self
+
     def as_given(self) -> pd.DataFrame:
         """The table with each cell as the user wrote it."""
         return self.table if self.cells is None else with_columns(self.table, self.cells)
