@@ -12,11 +12,10 @@ import threading
 import uuid
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-import scipy
-import sklearn
 from cachetools import LRUCache
 
 from kdash import __version__
@@ -27,6 +26,7 @@ from kdash.errors import DataError
 MISSING: object = object()
 # Entries, and unfinished ones that a killed process left. No other file is ever removed.
 _OURS = re.compile(r"[0-9a-f]{32}\.kdash(-part)?")
+_LIBRARIES = ("numpy", "scipy", "scikit-learn")  # whose versions a result depends on
 _SEAL_BYTES = 32
 _BLOCK_BYTES = 4096  # the least a file takes on most disks
 _ROOM = 0.1  # the share of the limit that trimming leaves free
@@ -78,7 +78,7 @@ def code_version() -> str:
     """Changes with kdash's source, not only its version number, and with its main libraries."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     texts = [source.read_text(encoding="utf-8") for source in sources]
-    return content_key(texts, __version__, [each.__version__ for each in (np, scipy, sklearn)])
+    return content_key(texts, __version__, list(map(version, _LIBRARIES)))
 
 
 class DiskCache:

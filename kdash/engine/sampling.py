@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
-from sklearn.metrics import pairwise_distances_argmin
 
 from kdash.algorithms.shared import closest
 from kdash.core.algorithm import Algorithm
@@ -212,6 +211,6 @@ def faithful(sample: Sample, algorithms: Iterable[Algorithm], dataset: Dataset) 
     for rows in members:
         strays, hosts = rows[kind[stand_in[rows]] != kind[rows]], rows[sampled[rows]]
         if len(strays):
-            stand_in[strays] = hosts[pairwise_distances_argmin(X[strays], X[hosts])]
+            stand_in[strays] = hosts[nearest_rows(X[strays], X[hosts])]
     rows = np.flatnonzero(sampled)
     return Sample(rows, np.searchsorted(rows, stand_in), sample.topped_up)

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.stats import rankdata
 
 from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.latent_class import MOST_LEVELS, is_categorical
 from kdash.algorithms.valley import ValleyFit
 from kdash.algorithms.valley.membership import confidence_in, own_share
-from kdash.algorithms.valley.representations import explained, informative, sharpest_projection
+from kdash.algorithms.valley.representations import (
+    explained,
+    informative,
+    ranks_of,
+    sharpest_projection,
+)
 from kdash.core.labels import adjusted_rand, chained, count_clusters, one_cluster
 from kdash.core.records import NOISE, Fit, Score
 from kdash.core.registry import CRITERIA
@@ -216,7 +220,7 @@ def _with_columns(verdict: Verdict, study: Study) -> Verdict:
 
 def _telling(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Beyond chance or by a fair share, in values or in ranks, which a long tail cannot mask."""
-    ranks = rankdata(X, axis=0)
+    ranks = ranks_of(X)
     beyond_chance = informative(X, labels) | informative(ranks, labels)
     chance = (count_clusters(labels) - 1) / len(X)
     return beyond_chance | (explained(ranks, labels) > C.lone_share + chance)

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.metrics import adjusted_mutual_info_score, pairwise_distances_argmin
 
 from kdash.core.keys import generator
 from kdash.core.labels import (
@@ -55,6 +54,8 @@ def guided(answers: list[Answer], guide: np.ndarray) -> list[Answer]:
     known = guide >= 0
     if len(answers) < 2 or not known.any():
         return answers
+    from sklearn.metrics import adjusted_mutual_info_score  # slow to load
+
     agreement = [
         adjusted_mutual_info_score(guide[known], each.labels[known])
         if each.kind != "convenience"
@@ -155,7 +156,7 @@ def most_stable(X: np.ndarray, partitions: dict[int, np.ndarray], seed: int) -> 
         cuts = kmeans_sweep(half, min(ks[-1], Space(half).distinct), seed)
         for i, k in enumerate(ks):
             if k in cuts:
-                nearest = pairwise_distances_argmin(X, centroids(half, cuts[k]))
+                nearest = cdist(X, centroids(half, cuts[k])).argmin(axis=1)
                 agreement[i] += adjusted_rand(nearest, partitions[k])
     # Setting a few rows aside is stable, but of no use to someone who must segment.
     usable = [cluster_sizes(partitions[k]).min() >= len(placed) / (10 * k) for k in ks]

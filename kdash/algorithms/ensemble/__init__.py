@@ -8,8 +8,6 @@ from functools import cached_property
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.stats import rankdata
-from sklearn.neighbors import NearestNeighbors
 
 from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.ensemble.pool import Member, Pool, partitions_by, pool_of, representations
@@ -22,6 +20,7 @@ from kdash.algorithms.valley.representations import (
     Representation,
     columns_with_valleys,
     components,
+    ranks_of,
     varying_columns,
 )
 from kdash.core.keys import derive_seed, generator
@@ -176,7 +175,7 @@ def ensemble_of(space: Space, seed: int, tasks: Tasks) -> Ensemble | None:
 
 def lone_columns(table: Space) -> np.ndarray:
     """The axes of columns that are unrelated to all others, if several of those hang together."""
-    shared = np.atleast_2d(np.corrcoef(rankdata(table.X, axis=0).T)) ** 2
+    shared = np.atleast_2d(np.corrcoef(ranks_of(table.X).T)) ** 2
     for axes in table.columns:
         shared[np.ix_(axes, axes)] = 0
     most = np.array([shared[axes].max() for axes in table.columns])
@@ -197,6 +196,8 @@ def _on_all_rows(found: Ensemble, k: int, tasks: Tasks) -> np.ndarray:
 
 
 def _nearest(X: np.ndarray, known: int) -> np.ndarray:
+    from sklearn.neighbors import NearestNeighbors  # slow to load, and only large tables need it
+
     search = NearestNeighbors(n_neighbors=C.neighbours, algorithm="brute").fit(X[:known])
     return search.kneighbors(X[known:], return_distance=False)
 

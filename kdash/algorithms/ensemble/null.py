@@ -11,12 +11,12 @@ from scipy.optimize import isotonic_regression
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.ensemble import Ensemble
 from kdash.algorithms.ensemble.pool import leading, mixtures, pools_of, representations
 from kdash.algorithms.valley.overlap import as_z, gain_over_one_mode
+from kdash.algorithms.valley.representations import ranks_of
 from kdash.core.keys import generator
 from kdash.core.labels import count_clusters, one_cluster
 from kdash.core.pca import principal_scores
@@ -104,7 +104,7 @@ def null_table(space: Space, random: np.random.Generator) -> Space:
     """A category keeps its indicators together, in the order of the first principal component."""
     X, columns = space.X, space.columns
     keys = X if space.owners is None else _keys(X, columns)
-    scores = ndtri(rankdata(keys, axis=0) / (space.n + 1))
+    scores = ndtri(ranks_of(keys) / (space.n + 1))
     ordered, wanted = np.sort(scores, axis=0), _correlations(scores)
     noise = random.normal(size=scores.shape)
     # Ties weaken correlations, so the latent ones are raised until the drawn ones match

@@ -1,7 +1,6 @@
 """Step 8: how near each row lies to each cluster, and so which are outliers or in doubt."""
 
 import numpy as np
-from sklearn.utils import gen_batches
 
 from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.valley.cleaning import spread_ties
@@ -24,7 +23,7 @@ def distances_to_clusters(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
         members = order[labels[order] == c]
         marks = members[: max(C.cluster_landmarks, round(share * len(members)))]
         count = min(C.core_neighbours + 1, len(marks))
-        for rows in gen_batches(n, C.landmark_rows):
+        for rows in _batches(n):
             block = X[rows] @ (-2 * X[marks].T) + squares[marks]
             block.sort(axis=1)
             nearest = np.sqrt(np.maximum(block[:, :count] + squares[rows, None], 0))
@@ -33,6 +32,10 @@ def distances_to_clusters(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
             own = marks[(marks >= rows.start) & (marks < rows.stop)]
             distances[own, c] = nearest[own - rows.start].sum(axis=1) / max(count - 1, 1)
     return distances
+
+
+def _batches(n: int) -> list[slice]:
+    return [slice(start, start + C.landmark_rows) for start in range(0, n, C.landmark_rows)]
 
 
 def confidence_in(space: Space, labels: np.ndarray) -> np.ndarray:
@@ -86,7 +89,7 @@ def beyond(
 ) -> np.ndarray:
     """Which new rows are farther from their nearest known row than that row's limit."""
     far = np.zeros(len(new), dtype=bool)
-    for rows in gen_batches(len(new), C.landmark_rows):
+    for rows in _batches(len(new)):
         near = nearest[rows]
         far[rows] = np.linalg.norm(new[rows] - known[near], axis=1) > limits[near]
     return far

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
-from sklearn.neighbors import NearestNeighbors
+from scipy.spatial import KDTree
 
 from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.leiden import communities, shared_neighbours
@@ -33,7 +33,10 @@ def neighbours_of(X: np.ndarray) -> Neighbours:
     if X.shape[1] > C.tree_axes:
         distances, rows = nearest_others(X, count)
     else:
-        distances, rows = NearestNeighbors(n_neighbors=count).fit(X).kneighbors()
+        distances, rows = KDTree(X).query(X, count + 1)
+        others = rows != np.arange(len(X))[:, None]
+        others[others.all(axis=1), 0] = False  # among many copies, a row may not find itself
+        distances, rows = (each[others].reshape(len(X), count) for each in (distances, rows))
     return Neighbours(rows, distances)
 
 

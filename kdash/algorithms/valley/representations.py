@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.stats import beta
+import pandas as pd
+from scipy.special import betainccinv
 
 from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.valley.separation import valley_along
@@ -90,7 +91,7 @@ def informative(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The columns whose mean or spread differs between the clusters by more than chance."""
     X, labels = X[labels != NOISE], labels[labels != NOISE]
     n, k = len(X), count_clusters(labels)
-    chance = beta.isf(C.informative_p, (k - 1) / 2, max(n - k, 1) / 2)
+    chance = betainccinv((k - 1) / 2, max(n - k, 1) / 2, C.informative_p)
     deviations = np.abs(X - centroids(X, labels)[labels])
     return np.maximum(explained(X, labels), explained(deviations, labels)) > chance
 
@@ -100,6 +101,11 @@ def explained(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
     X, labels = X[labels != NOISE], labels[labels != NOISE]
     X = X - X.mean(axis=0)
     return cluster_sizes(labels) @ centroids(X, labels) ** 2 / np.sum(X**2, axis=0).clip(1e-300)
+
+
+def ranks_of(X: np.ndarray) -> np.ndarray:
+    """Within each column, from 1. Equal values share their mean rank."""
+    return pd.DataFrame(X).rank().to_numpy()
 
 
 def _are_uneven(spreads: np.ndarray) -> bool:
