@@ -34,7 +34,7 @@ from kdash.algorithms.valley import overlap, separation, valley_merge
 from kdash.algorithms.valley.cleaning import clean
 from kdash.algorithms.valley.merging import Pieces
 from kdash.algorithms.valley.pieces import fewest_rows
-from kdash.algorithms.valley.representations import representations_of, varying_columns
+from kdash.algorithms.valley.representations import components, representations_of, varying_columns
 from kdash.algorithms.valley.search import best_of, cut_and_merge
 from kdash.core.records import INLINE
 from kdash.core.space import Space
@@ -75,7 +75,7 @@ def differ(first, second):
 
 def candidates_for(X):
     space = Space(X, axes="rescalable")
-    return cut_and_merge(space, representations_of(space), 0, INLINE)
+    return cut_and_merge(space, representations_of(space, *components(X)), 0, INLINE)
 
 
 def doubtful_pairs(X, truth):
@@ -110,7 +110,7 @@ def doubtful_splits(X, truth):
     X = (best or candidates[0]).representation.X
     apart, convex = overlap.clusters_of(X, best and best.valleys)
     splits = [
-        (apart == c, overlap.gaussian_groups(X[apart == c], convex, 0))
+        (apart == c, overlap.gaussian_groups(X[apart == c], convex, 0)[0])
         for c in range(apart.max() + 1)
     ]
     if best and X.shape[1] <= C.mixture_axes:

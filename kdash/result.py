@@ -21,7 +21,7 @@ from kdash.diagnostics.description import Description
 from kdash.diagnostics.tables import pick_table
 from kdash.engine.analysis import Analysis
 from kdash.engine.partition import Partition
-from kdash.engine.run import moved_to
+from kdash.engine.run import judged, moved_to
 from kdash.errors import DataError, NotApplicable, unknown_name
 from kdash.export.archive import to_bytes
 from kdash.export.summary import display_html
@@ -49,12 +49,21 @@ class Result:
     """
 
     def __init__(self, analysis: Analysis) -> None:
-        self._analysis = analysis
+        self._answer = analysis
+
+    @cached_property
+    def _analysis(self) -> Analysis:
+        """With the criteria that stand beside the answer, which run when they are first needed."""
+        return judged(self._answer)
+
+    @property
+    def _partition(self) -> Partition:
+        return Partition.of(self._answer)
 
     @property
     def k(self) -> int:
         """The number of clusters; 1 means no distinct clusters."""
-        return self._analysis.verdict.answer.k
+        return self._answer.verdict.answer.k
 
     @property
     def structure(self) -> Structure:
@@ -63,12 +72,12 @@ class Result:
         It is "undecided" if the criteria that were asked for all abstained. The labels are then
         those of a convenient split.
         """
-        return self._analysis.verdict.structure
+        return self._answer.verdict.structure
 
     @property
     def confidence(self) -> Confidence:
         """How far the answer can be trusted: "high", "medium" or "low"."""
-        return self._analysis.verdict.confidence
+        return self._answer.verdict.confidence
 
     @property
     def reason(self) -> str:
@@ -78,7 +87,7 @@ class Result:
     @property
     def algorithm(self) -> str:
         """The name of the algorithm that gave the labels."""
-        return self._analysis.verdict.answer.algorithm
+        return self._answer.verdict.answer.algorithm
 
     @property
     def labels(self) -> pd.Series:
@@ -88,35 +97,35 @@ class Result:
     @property
     def names(self) -> dict[int, str]:
         """The names that the answer's clusters were given, by number."""
-        return Partition.of(self).names
+        return self._partition.names
 
     @property
     def kind(self) -> SegmentKind | None:
         """Of segments: "natural", "reproducible" or "constructed". Otherwise None."""
-        return self._analysis.verdict.segment_kind
+        return self._answer.verdict.segment_kind
 
     @property
     def extreme(self) -> pd.Series:
         """Whether each row is far from all others, or has a value far beyond its column's."""
-        return pd.Series(Partition.of(self).extreme, self.dataset.table.index, name="extreme")
+        return pd.Series(self._partition.extreme, self.dataset.table.index, name="extreme")
 
     @property
     def row_confidence(self) -> pd.Series:
         """How surely each row belongs to its cluster, from 0 to 1; NaN for an unusable row."""
-        return Partition.of(self).confidence_series()
+        return self._partition.confidence_series()
 
     @property
     def alternatives(self) -> list[Alternative]:
         """Other defensible answers, best first."""
         return [
             Alternative(other.k, self.partition(other.k), other.algorithm, other.reason)
-            for other in self._analysis.verdict.alternatives
+            for other in self._answer.verdict.alternatives
         ]
 
     @property
     def dataset(self) -> Dataset:
         """The table as it was read (`table`), and what each column was used for (`roles`)."""
-        return self._analysis.dataset
+        return self._answer.dataset
 
     @property
     def columns(self) -> list[Hashable]:
@@ -131,7 +140,7 @@ class Result:
     @property
     def options(self) -> dict[str, Any]:
         """The keywords of `analyze` that were given, other than defaults."""
-        return self._analysis.options
+        return self._answer.options
 
     @property
     def curves(self) -> pd.DataFrame:
@@ -151,26 +160,27 @@ class Result:
 
     def partition(self, k: int, algorithm: str | None = None) -> pd.Series:
         """Labels at any k that was swept: one algorithm's, or by default the verdict's choice."""
-        if algorithm is not None and algorithm not in self._analysis.fits:
+        analysis = self._answer if algorithm in (None, *self._answer.fits) else self._analysis
+        if algorithm is not None and algorithm not in analysis.fits:
             if algorithm not in ALGORITHMS:
-                raise unknown_name("swept algorithm", algorithm, self._analysis.fits)
+                raise unknown_name("swept algorithm", algorithm, analysis.fits)
             raise DataError(
                 f"{algorithm!r} was not swept. kdash.extend(result, {algorithm!r}) adds it."
             )
         try:
-            return Partition.of(self, k, algorithm).label_series()
+            return Partition.of(analysis, k, algorithm).label_series()
         except NotApplicable as reason:
             raise DataError(str(reason)) from None
 
     def at(self, k: int) -> Result:
         """The result with its partition into k as the answer, such as one of the alternatives."""
-        return Result(moved_to(self._analysis, k))
+        return Result(moved_to(self._answer, k))
 
     def rename(self, names: Mapping[int, str] | Sequence[str]) -> Result:
         """The result with these names for its clusters: by number, or one for each in order."""
         if isinstance(names, str) or not (isinstance(names, Mapping) or len(names) == self.k):
             raise DataError(f"Give {counted(self.k, 'name')}, one for each cluster, or a dict.")
-        analysis, named = self._analysis, self._analysis.named
+        analysis, named = self._answer, self._answer.named
         labels = analysis.verdict.answer.labels
         for cluster, name in names.items() if isinstance(names, Mapping) else enumerate(names):
             check_whole("A cluster's number", cluster, 0, self.k - 1)
@@ -183,7 +193,7 @@ class Result:
         The columns that set the clusters apart come first, and annotations last. Of a table with
         over 60 columns, only each cluster's markers are given.
         """
-        return Description(Partition.of(self)).profile()
+        return Description(self._partition).profile()
 
     def describe(self) -> pd.DataFrame:
         """For each cluster, -1 too: a `sentence`, and a `rule` with its precision and coverage.
@@ -191,7 +201,7 @@ class Result:
         `markers` are the columns that set it apart, and `typical` names rows near its centre.
         Segments also have their `stability`, and the other k at which each `persists`.
         """
-        return Description(Partition.of(self)).table()
+        return Description(self._partition).table()
 
     @spelled_out
     def predict(self, data: Data, **options: Unpack[ReadingOptions]) -> pd.DataFrame:
@@ -203,7 +213,7 @@ class Result:
 
     @cached_property
     def _model(self) -> Model:
-        return Model(classifier_of(Partition.of(self)))
+        return Model(classifier_of(self._partition))
 
     def to_obs(self, adata: Any, key: str | None = None) -> None:
         """Add the clusters, by name if they have any, and `key`_confidence to an AnnData's obs.
@@ -216,7 +226,7 @@ class Result:
                 "obs has clusters already. Give key='cluster' to replace them, or another."
             )
         key = key or "cluster"
-        shown, cells = Partition.of(self), adata.obs_names
+        shown, cells = self._partition, adata.obs_names
         labels = self.labels.map(shown.label_names) if self.names else self.labels
         added = obs_columns(pd.DataFrame({key: labels, f"{key}_confidence": self.row_confidence}))
         if not added.index.equals(cells):
@@ -244,4 +254,5 @@ class Result:
         return display_html(self._analysis)
 
     def __repr__(self) -> str:
-        return f"{self._analysis.verdict.headline} ({self.confidence} confidence). {self.reason}"
+        verdict = self._answer.verdict
+        return f"{verdict.headline} ({self.confidence} confidence). {verdict.answer.reason}"

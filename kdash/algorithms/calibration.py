@@ -77,6 +77,8 @@ class Calibration:
     contact_parts: int = 12  # by hand: a contact holds about one in so many of a group's rows
     contact_sizes: tuple[int, int, int] = (15, 25, 45)  # by hand: the fewest at its three scales
     nearest_pieces: int = 4  # budget: those that a piece is compared with first
+    many_pieces: int = 60  # budget: among more, those that are far apart are not compared
+    far_rows: int = 20  # simulated: far groups of so many rows each reach `certain_z`
     touching_z: float = 0.7  # budget: below it, a pair is joined without looking at others again
     hint_z: float = 1.1  # by hand: below it, pieces are joined at once
     rising_z: Numbers = (2.0, 2.4, 2.7, 3.0, 3.5, 4.0)  # budget: the bars tried in turn
@@ -98,6 +100,10 @@ class Calibration:
     subsample_share: float = 0.8  # literature: Monti et al. (2003)
     stable_rand: float = 0.9  # by hand
     few_rows: int = 200  # by hand: with fewer, groups that overlap may not show
+
+    # A plain table, which needs only the first look
+    bell_flatness: float = 2  # by hand: two equal normals 3.1 standard deviations apart reach it
+    bell_skew_z: float = 4.5  # by hand: chance exceeds it once in some 100,000 columns
 
     # 7. Overlapping groups
     mixture_axes: int = 5  # budget

@@ -1,10 +1,13 @@
 """Leiden communities in a graph of shared neighbours, steered to each k by the resolution."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 from graspologic_native import leiden_csr
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from kdash.algorithms.shared import filed
 from kdash.core.keys import derive_seed
@@ -53,6 +56,16 @@ def communities(graph: csr_array, resolution: float, seed: int) -> np.ndarray:
     return by_size(np.array([found[row] for row in range(n)]))
 
 
+def _ladder(graph: csr_array, seed: int) -> Iterator[tuple[float, np.ndarray]]:
+    """The communities at rising resolutions, from the last at which they are the graph's parts."""
+    at = cache(partial(communities, graph, seed=seed))
+    parts = connected_components(graph, directed=False)[0]
+    first = int(np.searchsorted(RESOLUTIONS, 1))
+    while first and count_clusters(at(RESOLUTIONS[first])) > parts:
+        first -= 1
+    return ((resolution, at(resolution)) for resolution in RESOLUTIONS[first:])
+
+
 @algorithm(
     label="Leiden",
     family="Density and graphs",
@@ -70,8 +83,7 @@ def leiden(space: Space, k_max: int, seed: int) -> Fit:
     found: dict[int, tuple[float, np.ndarray]] = {}
     if k_max > 1:
         graph = shared_neighbours(nearest_neighbours(space))
-        for resolution in RESOLUTIONS:
-            labels = communities(graph, resolution, seed)
+        for resolution, labels in _ladder(graph, seed):
             if (k := count_clusters(labels)) > k_max:
                 break
             found[k] = resolution, labels

@@ -284,9 +284,9 @@ def _prepared(file: Path, flags: dict[str, Any]) -> Iterator[tuple[Dataset, Spec
 
 def _analysed(file: Path, names: list[str] | None, flags: dict[str, Any]) -> Result:
     from kdash.cli.options import split_names
-    from kdash.engine.run import run
+    from kdash.engine.run import judged, run
     from kdash.result import Result
 
     with _prepared(file, flags) as prepared:
-        result = Result(run(*prepared))
+        result = Result(judged(run(*prepared)))
     return result.rename(split_names(names)) if names else result

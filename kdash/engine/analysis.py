@@ -39,6 +39,7 @@ class Analysis:
     placement: Placement | None = None
     named: NamedRows = field(default_factory=NamedRows)
     tasks: Runner = field(default_factory=Runner)  # for all further work
+    unjudged: bool = False  # whether the criteria that only stand beside the verdict are to come
 
     @property
     def verdict(self) -> Verdict:
@@ -172,7 +173,8 @@ class Analysis:
 
 
 class _Result(Protocol):
-    _analysis: Analysis
+    @property
+    def _analysis(self) -> Analysis: ...
 
 
 # A `kdash.Result` writes reports, and so stands above the plots that take one.

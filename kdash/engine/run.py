@@ -10,7 +10,7 @@ import numpy as np
 from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.segmentation import least_share
 from kdash.core.algorithm import Algorithm
-from kdash.core.labels import chained
+from kdash.core.labels import Partitions, chained
 from kdash.core.options import MAX_K
 from kdash.core.records import Fit, Pick, Score, Tasks
 from kdash.core.space import Space
@@ -27,26 +27,61 @@ from kdash.engine.runner import Runner
 from kdash.engine.sampling import Sample, draw_sample, faithful, whole
 from kdash.errors import DataError
 from kdash.verdict.asked import at_k
-from kdash.verdict.decide import decide, searched
+from kdash.verdict.decide import decide, searched, with_dissent
 from kdash.verdict.records import SEGMENTS, Verdict
 from kdash.verdict.segments import as_natural, has_groups, most_reproducible, natural, wanted_ks
 
 FIRST_K_MAX = 10
 
 
+def run(dataset: Dataset, spec: Spec, runner: Runner) -> Analysis:
+    """The analysis as soon as it has its verdict. `judged` adds the criteria beside that."""
+    return _last(_answering(dataset, spec, runner)).using(runner.successor())
+
+
+def judged(analysis: Analysis) -> Analysis:
+    return _last(_judging(analysis)) if analysis.unjudged else analysis
+
+
 def stream(dataset: Dataset, spec: Spec, runner: Runner) -> Iterator[Analysis]:
-    """Yield the analysis after each criterion, the cheap ones first, and then with its verdict."""
-    stages = _segments if spec.segments else _clusters
+    """Yield the analysis at each step to its verdict, and then after each criterion beside it."""
+    for analysis in _answering(dataset, spec, runner):
+        yield analysis.using(runner.successor())
+    if analysis.unjudged:
+        yield from (each.using(runner.successor()) for each in _judging(analysis))
+
+
+def _last(stages: Iterator[Analysis]) -> Analysis:
+    return deque(stages, maxlen=1).pop()
+
+
+def _plan(dataset: Dataset, spec: Spec) -> Plan:
     cells = bool(dataset.source.layers) or isinstance(dataset.form, Expression)
-    for analysis in stages(dataset, spec, runner, make_plan(spec, dataset.space, cells)):
+    return make_plan(spec, dataset.space, cells)
+
+
+def _answering(dataset: Dataset, spec: Spec, runner: Runner) -> Iterator[Analysis]:
+    stages = _segments if spec.segments else _clusters
+    for analysis in stages(dataset, spec, runner, _plan(dataset, spec)):
         if analysis.decided is not None:
             analysis = _annotated(analysis)
             analysis = analysis if spec.k is None else moved_to(analysis, spec.k)
-        yield analysis.using(runner.successor())
+            if spec.criteria is not None:
+                analysis = _with_dissent(analysis)
+        yield analysis
 
 
-def run(dataset: Dataset, spec: Spec, runner: Runner) -> Analysis:
-    return deque(stream(dataset, spec, runner), maxlen=1).pop()
+def _judging(analysis: Analysis) -> Iterator[Analysis]:
+    for analysis in _gather(analysis, _plan(analysis.dataset, analysis.spec)):  # noqa: B020
+        yield analysis
+    yield _with_dissent(analysis)
+
+
+def _with_dissent(analysis: Analysis) -> Analysis:
+    asked = analysis.verdict
+    own = with_dissent(asked.unasked or asked, analysis.scores, analysis.fits)
+    analysis = replace(analysis, decided=own, unjudged=False)
+    return moved_to(analysis, asked.answer.k)
 
 
 def moved_to(analysis: Analysis, k: int) -> Analysis:
@@ -75,7 +110,7 @@ def _clusters(dataset: Dataset, spec: Spec, tasks: Runner, plan: Plan) -> Iterat
     k_max = min(ceiling, spec.k_max or max(FIRST_K_MAX, 2 * spec.k_min, spec.k or 1))
     while True:
         start = analysis = Analysis(dataset, spec, sample, space, k_max, tasks=tasks)
-        for analysis in _gather(start, plan):
+        for analysis in _needed(start, plan):
             yield analysis
         own_k = min(ceiling, max((fit.own_k for fit in analysis.fits.values()), default=0))
         if own_k > k_max:
@@ -106,7 +141,7 @@ def _segments(dataset: Dataset, spec: Spec, tasks: Runner, plan: Plan) -> Iterat
     # A single k is swept a little further, to see which segments persist.
     k_max = max(1, min(space.distinct, space.n - 1, MAX_K, ks[-1] + 2 * (len(ks) == 1)))
     start = analysis = Analysis(dataset, spec, sample, space, k_max, tasks=tasks)
-    for analysis in _gather(start, plan):
+    for analysis in _needed(start, plan):
         yield analysis
     fit = analysis.study.sweep(SEGMENTS).fit
     fits, placement = {**analysis.fits, SEGMENTS: fit}, None
@@ -135,7 +170,21 @@ def _scale_for_segments(dataset: Dataset, found: Verdict) -> str | None:
     return None if chosen else "power" if gaps else "rank"
 
 
+def _needed(analysis: Analysis, plan: Plan) -> Iterator[Analysis]:
+    """What the verdict rests on: the criteria or the algorithms that the user named, if any."""
+    if analysis.spec.criteria is not None:
+        yield from _gather(analysis, plan)
+        return
+    yield (analysis := replace(analysis, unjudged=True))
+    if analysis.spec.algorithms is not None:
+        sweeps = list(map(analysis.study.sweep, plan.algorithms))
+        _fit_together(sweeps, analysis.tasks)
+        yield replace(analysis, fits={s.algorithm.name: _shown(try_fit(s)) for s in sweeps})
+
+
 def _gather(analysis: Analysis, plan: Plan) -> Iterator[Analysis]:
+    """Yield the analysis after each criterion, the cheap ones first."""
+    guide = None if analysis.decided is None else analysis.decided.partitions
     study = analysis.study
     sweeps = {algorithm.name: study.sweep(algorithm) for algorithm in plan.algorithms}
     outcomes: dict[str, Fit | Pick] = {}
@@ -146,7 +195,9 @@ def _gather(analysis: Analysis, plan: Plan) -> Iterator[Analysis]:
                 rest = [sweep for other, sweep in sweeps.items() if other not in outcomes]
                 _fit_together(rest, study.tasks)
             outcomes[name] = try_fit(sweeps[name])
-            analysis = replace(analysis, fits={**analysis.fits, name: _shown(outcomes[name])})
+            if name not in analysis.fits:
+                fits = {**analysis.fits, name: _shown(outcomes[name], guide)}
+                analysis = replace(analysis, fits=fits)
         outcome = outcomes[name]
         if isinstance(outcome, Pick):
             score = Score(name, criterion.name, None, outcome)
@@ -165,10 +216,10 @@ def _fit_together(sweeps: list[Sweep], tasks: Tasks) -> None:
             tasks.map("Algorithms", Algorithm.fit, calls)
 
 
-def _shown(outcome: Fit | Pick) -> Fit:
+def _shown(outcome: Fit | Pick, guide: Partitions | None = None) -> Fit:
     if isinstance(outcome, Pick):
         return Fit({}, notes=(outcome.reason,))
-    return replace(outcome, labels=chained(outcome.labels))
+    return replace(outcome, labels=chained(outcome.labels, guide))
 
 
 def _conclude(analysis: Analysis, verdict: Verdict) -> Analysis:

@@ -52,7 +52,7 @@ class VerdictView(View):
         self._unfolded = False
 
     def refresh(self, changed: set[str]) -> None:
-        if (result := self.state.result) is None:
+        if (result := self.state.analysis) is None or result.decided is None:
             waiting = "No answer yet" if self.state.problem else "Looking for clusters…"
             return self.form.show(markup(f"<h2 class='muted'>{waiting}</h2>{self._about()}"))
         verdict, best, notes = result.verdict, result.verdict.answer, result.notes

@@ -33,7 +33,7 @@ class State(param.Parameterized):
 
     request: Request = param.Parameter(doc="The data and options last asked for.")
     analysis: Analysis | None = param.Parameter(doc="What is computed so far.")
-    result: Analysis | None = param.Parameter(doc="The same, once it has its verdict.")
+    result: Analysis | None = param.Parameter(doc="The same, once it is complete.")
     problem: str = param.String("", doc="Why the last request was not carried out.")
     refused: Request | None = param.Parameter(doc="That request, if it was for a new upload.")
 
@@ -116,6 +116,8 @@ class State(param.Parameterized):
 
     def choose(self, answer: Answer) -> None:
         """Show the verdict's answer or one of its alternatives."""
+        if self.jobs.running("analysis"):
+            self._wanted_k = answer.k
         self._update(k=answer.k, algorithm=None)
 
     def change(self, **options: object) -> None:
@@ -198,7 +200,7 @@ class State(param.Parameterized):
 
     def _show(self, step: tuple[Request, Analysis]) -> None:
         request, analysis = step
-        result = None if analysis.decided is None else analysis
+        result = None if analysis.decided is None or analysis.unjudged else analysis
         changes: dict[str, object] = {"analysis": analysis, "result": result, "request": request}
         before, self._shown = self._shown, request
         if before is not None and self.analysis is not None:
@@ -208,7 +210,8 @@ class State(param.Parameterized):
                 changes.update(selection=NO_ROWS)
         if result is not None:
             self._settle(request, result)
-            changes["k"] = result.verdict.answer.k
+        if analysis.decided is not None:
+            changes["k"] = analysis.decided.answer.k
         if self._wanted_k is not None:
             changes["k"] = self._wanted_k
         self.jobs.cancel("algorithm")

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from kdash.algorithms.calibration import CALIBRATION as C
-from kdash.algorithms.ensemble import Ensemble
+from kdash.algorithms.ensemble import Ensemble, contact
 from kdash.algorithms.valley import Finding
 from kdash.algorithms.valley.pieces import fewest_rows
 from kdash.core.labels import adjusted_rand, cluster_sizes, contingency, count_clusters, one_cluster
@@ -63,7 +63,7 @@ def candidates(
         shortfall = min(1, lost / (abs(most) + C.strong_bic / ensemble.n))
         features = Features(
             agreement,
-            ensemble.contact(pooled),
+            contact(pooled, ensemble.neighbours),
             shortfall,
             1 - np.sum((cluster_sizes(pooled) / ensemble.n) ** 2),
             sum(_joined(pooled, level) for level in levels) / (1 + len(bars)),

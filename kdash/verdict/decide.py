@@ -17,7 +17,6 @@ from kdash.algorithms.valley.representations import (
 )
 from kdash.core.labels import adjusted_rand, chained, count_clusters, one_cluster
 from kdash.core.records import NOISE, Fit, Score
-from kdash.core.registry import CRITERIA
 from kdash.core.study import Study
 from kdash.core.text import named, sentences
 from kdash.errors import DataError
@@ -110,7 +109,7 @@ def decide(
     answer, *others = (replace(each, labels=partitions[each.k]) for each in (answer, *others))
     structure = _structure(study, proposal, answers[0], answer)
     if structure != "undecided":
-        answer, others = _explained(answer, others, scores, fits)
+        others = [_as_level(other, answer) for other in others]
     headline = wording.headline(structure, answer.k, at_least)
     if strategy in ("criteria", "own_k") and structure == "overlapping" and not at_least:
         headline = wording.as_picked(answer.k)
@@ -119,7 +118,7 @@ def decide(
         answer,
         structure,
         (answer.k == 1 and proposal.headline) or headline,
-        _confidence(proposal, answer, at_least, scores),
+        _confidence(proposal, answer, at_least),
         _row_confidence(study, strategy, proposal, answer),
         partitions,
         tuple(others),
@@ -133,22 +132,31 @@ def decide(
     return _with_columns(verdict, study)
 
 
-def _explained(
-    answer: Answer, others: list[Answer], scores: Sequence[Score], fits: dict[str, Fit]
-) -> tuple[Answer, list[Answer]]:
-    """Adds what needs the final numbering of the clusters: which are close, and who dissents."""
+def with_dissent(verdict: Verdict, scores: Sequence[Score], fits: dict[str, Fit]) -> Verdict:
+    """The verdict with a sentence on which criteria agree, and which do not."""
+    several = len({score.criterion for score in scores}) > 1
+    if not several or verdict.structure == "undecided" or verdict.segment_kind is not None:
+        return verdict
+    answer = verdict.answer
     close = {
         other.k: wording.coarser(answer.labels, other.labels)
-        for other in others
-        if other.kind == "nested" and other.k < answer.k
+        for other in verdict.alternatives
+        if _is_level(other, answer)
     }
-    others = [
-        replace(other, reason=f"A coarser level: {close[other.k]}.") if other.k in close else other
-        for other in others
-    ]
-    several = len({score.criterion for score in scores}) > 1
     reason = sentences(answer.reason, wording.dissent(answer, scores, fits, close))
-    return (replace(answer, reason=reason) if several else answer), others
+    return replace(verdict, answer=replace(answer, reason=reason))
+
+
+def _is_level(other: Answer, answer: Answer) -> bool:
+    return other.kind == "nested" and other.k < answer.k
+
+
+def _as_level(other: Answer, answer: Answer) -> Answer:
+    """Which clusters are close can be said only once they have their final numbers."""
+    if not _is_level(other, answer):
+        return other
+    close = wording.coarser(answer.labels, other.labels)
+    return replace(other, reason=f"A coarser level: {close}.")
 
 
 def _structure(study: Study, proposal: Proposal, first: Answer, answer: Answer) -> Structure:
@@ -165,18 +173,10 @@ def _structure(study: Study, proposal: Proposal, first: Answer, answer: Answer) 
     return study.tasks.call("Valleys", structure_in, study.space, answer.labels, study.spec.seed)
 
 
-def _confidence(
-    proposal: Proposal, answer: Answer, at_least: bool, scores: Sequence[Score]
-) -> Confidence:
+def _confidence(proposal: Proposal, answer: Answer, at_least: bool) -> Confidence:
     if at_least or answer.kind == "convenience":
         return "low"
     steered = answer.k != proposal.answers[0].k
-    sceptics = [
-        s.pick.k for s in scores if wording.is_witness(s) and CRITERIA[s.criterion].answers_one
-    ]
-    alone = answer.k == 1 and bool(sceptics) and 1 not in sceptics
-    if alone and proposal.tested:
-        return "medium" if proposal.confidence == "high" else "low"
     return "medium" if steered and proposal.confidence == "high" else proposal.confidence
 
 
@@ -220,7 +220,7 @@ def _with_columns(verdict: Verdict, study: Study) -> Verdict:
 
 def _telling(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Beyond chance or by a fair share, in values or in ranks, which a long tail cannot mask."""
-    ranks = ranks_of(X)
-    beyond_chance = informative(X, labels) | informative(ranks, labels)
-    chance = (count_clusters(labels) - 1) / len(X)
-    return beyond_chance | (explained(ranks, labels) > C.lone_share + chance)
+    telling = informative(X, labels)
+    ranks, fair = ranks_of(X[:, ~telling]), C.lone_share + (count_clusters(labels) - 1) / len(X)
+    telling[~telling] = informative(ranks, labels) | (explained(ranks, labels) > fair)
+    return telling

@@ -21,11 +21,16 @@ from kdash.verdict.searches import proposed
 
 
 def stands_alone(found: Finding) -> bool:
-    """Whether valley merging leaves nothing to weigh: a plain table, or clear gaps in a drawing."""
+    """Whether valley merging leaves nothing to weigh.
+
+    That is so for a table that needs no test, and for clear and stable gaps: between normal
+    clusters, in a drawing, or between more clusters than the ensemble makes.
+    """
     if found.valleys is None:
         return found.outcome not in ("overlapping", "one population")
     drawn = found.representation.X.shape[1] <= C.drawn_axes and found.representation.is_primary
-    return drawn and found.stable and found.valleys.weakest > C.clear_z
+    clear = found.stable and found.valleys.weakest > C.clear_z
+    return clear and (found.plain or drawn or found.valleys.k > C.pool_k)
 
 
 def by_weighing(study: Study, fits: dict[str, Fit], scores: Sequence[Score]) -> Proposal:

@@ -21,7 +21,7 @@ from kdash.algorithms.valley.representations import (
     informative,
     representations_of,
 )
-from kdash.algorithms.valley.search import Candidate, best_of, cut_and_merge, finer_rival, stability
+from kdash.algorithms.valley.search import Candidate, best_of, cut_and_merge, finer_rival, is_stable
 from kdash.algorithms.valley.separation import (
     Group,
     discriminant,
@@ -41,6 +41,10 @@ X, GROUPS = b3()
 RINGS, RING = make_circles(400, factor=0.4, noise=0.03, random_state=0)
 
 
+def represented(space):
+    return representations_of(space, *components(space.X))
+
+
 def rng(seed=0):
     return np.random.default_rng(seed)
 
@@ -52,7 +56,7 @@ def groups_of(X, labels):
 
 def searched(X, axes="fixed"):
     space = Space(X, axes=axes)
-    return cut_and_merge(space, representations_of(space), 0, INLINE)
+    return cut_and_merge(space, represented(space), 0, INLINE)
 
 
 # Tables that need no test
@@ -113,11 +117,11 @@ def test_rounded_values_spread_evenly_over_their_step_and_a_real_gap_stays_open(
 
 def test_the_primary_representation_keeps_distances_and_alone_has_no_penalty():
     stretched = X * (1, 20)
-    primary, *others = representations_of(Space(stretched, axes="rescalable"))
+    primary, *others = represented(Space(stretched, axes="rescalable"))
     np.testing.assert_allclose(cdist(primary.X, primary.X), cdist(stretched, stretched), atol=1e-6)
     assert [each.kind for each in others] == ["z-scored", "decorrelated"]
     assert [each.multiplicity_penalty for each in (primary, *others)] == [0, 0.3, 0.3]
-    assert len(representations_of(Space(stretched, axes="fixed"))) == 1
+    assert len(represented(Space(stretched, axes="fixed"))) == 1
 
 
 def test_leading_components_are_counted_and_only_derived_ones_are_blurred():
@@ -127,7 +131,7 @@ def test_leading_components_are_counted_and_only_derived_ones_are_blurred():
     scores, leading = components(rows)
     assert leading == 3
     for axes in ("fixed", "rescalable", "derived"):
-        found = representations_of(Space(rows, axes=axes))[1]
+        found = represented(Space(rows, axes=axes))[1]
         assert (found.kind, np.array_equal(found.X, scores[:, :3])) == (
             "leading",
             axes != "derived",
@@ -253,7 +257,7 @@ def test_a_valley_just_over_the_bar_counts_only_in_the_primary_representation():
 
 def test_the_search_finds_rings_stably_and_nothing_in_noise():
     best = best_of(searched(RINGS))
-    assert adjusted_rand(best.valleys.labels, RING) == 1 and stability(best, 0, INLINE) > 0.9
+    assert adjusted_rand(best.valleys.labels, RING) == 1 and is_stable(best, 0, INLINE)
     assert best_of(searched(rng().normal(size=(300, 4)))) is None
 
 

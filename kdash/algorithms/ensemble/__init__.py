@@ -4,7 +4,6 @@ docs/verdict.md explains it, and `calibration` holds every threshold.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -30,6 +29,8 @@ from kdash.core.registry import algorithm
 from kdash.core.space import Space
 from kdash.data.preparation.skew import fit_power
 
+_SHARES = 4  # the tasks among which the pool's partitions are rated
+
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
@@ -45,40 +46,17 @@ class Ensemble:
     # Among the axes of the space that was given:
     used: np.ndarray
     lone: np.ndarray
+    best: dict[int, int]  # by k, the pool's partition with most agreement and least contact
 
     @property
     def n(self) -> int:
         return self.pool.labels.shape[1]
-
-    @cached_property
-    def best(self) -> dict[int, int]:
-        """By k, the pool's partition with most agreement and least contact."""
-        pool = self.pool
-        merits = C.choice_weights[0] * pool.agreement(pool.labels)
-        merits += C.choice_weights[1] * np.array([self.contact(each) for each in pool.labels])
-        # A handful of rows in a tail is no cluster, however many methods set it apart.
-        large = [cluster_sizes(each).min() >= fewest_rows(self.n) for each in pool.labels]
-        return {int(pool.ks[i]): int(i) for i in np.lexsort((merits, large))}
 
     @property
     def skewed(self) -> np.ndarray:
         """The axes of the given space that were transformed for the symmetric representation."""
         transformed = any(each.kind == "symmetric" for each in self.representations)
         return np.flatnonzero(self.used)[fit_power(self.table.X).columns if transformed else []]
-
-    def contact(self, labels: np.ndarray) -> float:
-        """The root of the largest share of a cluster's neighbour links that lead to one other.
-
-        It is taken in the representation that has least.
-        """
-        k, shares = count_clusters(labels), []
-        for near in self.neighbours:
-            cells = labels[:, None].astype(int) * k + labels[near]
-            links = np.bincount(cells.ravel(), minlength=k * k).reshape(k, k)
-            links = links + links.T
-            totals = links.sum(axis=1)
-            shares.append(np.max(np.triu(links, 1) / np.minimum.outer(totals, totals)))
-        return float(np.sqrt(min(shares)))
 
     def member(self, k: int) -> Member:
         return self.pool.members[self.best[k]]
@@ -140,7 +118,7 @@ def ensemble(space: Space, k_max: int, seed: int, *, tasks: Tasks = INLINE) -> E
 def ensemble_of(space: Space, seed: int, tasks: Tasks) -> Ensemble | None:
     if space.distinct < C.fewest_rows:
         return None
-    cleaned = tasks.call("Ties and outliers", clean, space.X, seed)
+    cleaned = clean(space.X, seed, tasks)
     if 2 * Space(cleaned.X).distinct < len(cleaned.X):  # all methods would agree on its steps
         cleaned = replace(cleaned, X=cleaned.spread)
     used, lone = np.ptp(cleaned.X, axis=0) > 0, np.zeros(space.p, dtype=bool)
@@ -165,12 +143,41 @@ def ensemble_of(space: Space, seed: int, tasks: Tasks) -> Ensemble | None:
     k_max = max(2, min(C.pool_k, len(coordinates[0]) // C.core_neighbours, distinct // 2))
     pool = pool_of(coordinates, range(2, k_max + 1), seed, tasks)
     count = max(2, len(coordinates[0]) // C.cluster_rows[1])
-    near = tasks.map("Neighbours", neighbours_of, [(X,) for X in coordinates])
+    found = tasks.map("Neighbours", neighbours_of, [(X,) for X in coordinates])
+    near = [each.rows[:, :count].copy() for each in found]
     spread = replace(table, X=cleaned.spread[:, used]) if not wide else table
     unrounded = [each.X for each in tasks.call("Representations", representations, spread, wide)]
-    return Ensemble(
-        cleaned, table, wide, shown, unrounded, pool, [n.rows[:, :count] for n in near], used, lone
-    )
+    best = _best(pool, near, tasks)
+    return Ensemble(cleaned, table, wide, shown, unrounded, pool, near, used, lone, best)
+
+
+def _best(pool: Pool, neighbours: list[np.ndarray], tasks: Tasks) -> dict[int, int]:
+    shares = np.array_split(pool.labels, min(_SHARES, len(pool.labels)))
+    merits = tasks.map("Agreement", _merits, [(each, pool, neighbours) for each in shares])
+    # A handful of rows in a tail is no cluster, however many methods set it apart.
+    large = [cluster_sizes(each).min() >= fewest_rows(len(each)) for each in pool.labels]
+    return {int(pool.ks[i]): int(i) for i in np.lexsort((np.concatenate(merits), large))}
+
+
+def _merits(partitions: np.ndarray, pool: Pool, neighbours: list[np.ndarray]) -> np.ndarray:
+    contacts = np.array([contact(each, neighbours) for each in partitions])
+    return C.choice_weights[0] * pool.agreement(partitions) + C.choice_weights[1] * contacts
+
+
+def contact(labels: np.ndarray, neighbours: list[np.ndarray]) -> float:
+    """The root of the largest share of a cluster's neighbour links that lead to one other.
+
+    It is taken in the representation that has least.
+    """
+    k, labels, shares = count_clusters(labels), labels.astype(np.intp), []
+    for near in neighbours:
+        cells = labels.take(near) + k * labels[:, None]
+        links = np.bincount(cells.ravel(), minlength=k * k).reshape(k, k)
+        links = links + links.T
+        totals = links.sum(axis=1)
+        np.fill_diagonal(links, 0)
+        shares.append(np.max(links / np.minimum.outer(totals, totals)))
+    return float(np.sqrt(min(shares)))
 
 
 def lone_columns(table: Space) -> np.ndarray:
@@ -190,16 +197,18 @@ def _on_all_rows(found: Ensemble, k: int, tasks: Tasks) -> np.ndarray:
         near = tasks.call(
             "Labelling all rows", _nearest, found.representations[found.member(k)[0]].X, found.n
         )
-        votes = (labels[near][:, :, None] == np.arange(k)).sum(axis=1)
+        cells = labels[near] + k * np.arange(len(near))[:, None]
+        votes = np.bincount(cells.ravel(), minlength=k * len(near)).reshape(-1, k)
         labels = np.append(labels, votes.argmax(axis=1))
     return by_size(np.where(place == NOISE, NOISE, labels[place]))
 
 
 def _nearest(X: np.ndarray, known: int) -> np.ndarray:
-    from sklearn.neighbors import NearestNeighbors  # slow to load, and only large tables need it
-
-    search = NearestNeighbors(n_neighbors=C.neighbours, algorithm="brute").fit(X[:known])
-    return search.kneighbors(X[known:], return_distance=False)
+    """For each row after the `known` first, the nearest of those, in no order."""
+    squares = np.einsum("ij,ij->i", X[:known], X[:known])
+    blocks = np.split(X, range(known, len(X), known))[1:]
+    ranked = (np.argpartition(squares - 2 * each @ X[:known].T, C.neighbours) for each in blocks)
+    return np.vstack([each[:, : C.neighbours].copy() for each in ranked])
 
 
 def stability(found: Ensemble, k: int, seed: int, tasks: Tasks) -> float:

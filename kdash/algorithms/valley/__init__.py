@@ -15,13 +15,21 @@ from kdash.algorithms.valley.levels import coarser_levels, finer_levels
 from kdash.algorithms.valley.membership import without_outliers
 from kdash.algorithms.valley.merging import Separated
 from kdash.algorithms.valley.overlap import Refined, split_overlaps
+from kdash.algorithms.valley.plain import is_plain
 from kdash.algorithms.valley.representations import (
     Representation,
     components,
     representations_of,
     varying_columns,
 )
-from kdash.algorithms.valley.search import Candidate, best_of, cut_and_merge, finer_rival, stability
+from kdash.algorithms.valley.search import (
+    Candidate,
+    best_of,
+    cut_and_merge,
+    finer_rival,
+    first_look,
+    is_stable,
+)
 from kdash.core.labels import by_size, count_clusters, one_cluster
 from kdash.core.records import INLINE, NOISE, Fit, Tasks
 from kdash.core.registry import algorithm
@@ -50,6 +58,7 @@ class Finding:
     valleys: Separated | None = None  # its labels follow the cleaned rows
     stable: bool = False  # whether separated clusters come back in subsamples
     log_odds: float = np.inf  # of the most doubtful split into overlapping groups
+    plain: bool = False  # whether the first look found normal clusters that lie far apart
     examined: int = 0  # the rows that were left after cleaning
     copies: int = 0  # the rows that repeat another, and were not counted again
     far: np.ndarray | None = None  # rows too far out to have a place in the representation
@@ -80,15 +89,19 @@ def valley_merge(space: Space, k_max: int, seed: int, *, tasks: Tasks = INLINE) 
         return _at_every_k(evident, k_max, seed, tasks)
 
     # 1. Count copies once, undo rounding, and set far rows aside.
-    cleaned = tasks.call("Ties and outliers", clean, space.X, seed)
+    cleaned = clean(space.X, seed, tasks)
     rows = varying_columns(space, cleaned.spread)
-    # 2. Represent the rows in several ways.
-    representations = tasks.call("Representations", representations_of, rows)
+    # 2. Represent the rows in several ways, unless the first is enough.
     # 3. Cut each into pieces. 4. Merge pieces that no valley separates. 5. Weigh doubtful valleys.
-    candidates = cut_and_merge(rows, representations, seed, tasks)
+    principal = tasks.call("Components", components, rows.X)
+    primary = Representation(principal[0])
+    candidates = first_look(primary, seed, tasks)
+    if not (plain := is_plain(rows.X, best_of(candidates), seed, tasks)):
+        representations = tasks.call("Representations", representations_of, rows, *principal)
+        candidates = cut_and_merge(rows, representations, seed, tasks)
     # 6. Keep the partition with most support, if any has a valley that chance does not explain.
     best = best_of(candidates)
-    shown, valleys = (best.representation, best.valleys) if best else (representations[0], None)
+    shown, valleys = (best.representation, best.valleys) if best else (primary, None)
     # 7. Split clusters into Gaussian components that overlap.
     groups = split_overlaps(shown.X, valleys, seed, tasks)
     # 8. Set apart rows that are far from their cluster.
@@ -102,8 +115,9 @@ def valley_merge(space: Space, k_max: int, seed: int, *, tasks: Tasks = INLINE) 
         shown,
         _rivals(valleys, groups, finer_rival(candidates, k)),
         valleys,
-        bool(best and not groups.splits and stability(best, seed, tasks) > C.stable_rand),
+        bool(best and not groups.splits and is_stable(best, seed, tasks)),
         min((split.log_odds for split in groups.splits), default=np.inf),
+        plain,
     )
     return _at_every_k(_on_all_rows(finding, cleaned), k_max, seed, tasks)
 

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from kdash.algorithms.calibration import CALIBRATION as C
-from kdash.algorithms.valley.pieces import neighbours_of
+from kdash.algorithms.valley.pieces import Neighbours, neighbours_of
 from kdash.algorithms.valley.representations import components
 from kdash.core.keys import generator
 from kdash.core.labels import count_clusters
-from kdash.core.records import NOISE
+from kdash.core.records import INLINE, NOISE, Tasks
 from kdash.core.space import row_codes
 from kdash.kernels.sums import centroids
 
@@ -24,19 +24,31 @@ class Cleaned:
     copies: int
 
 
-def clean(X: np.ndarray, seed: int) -> Cleaned:
-    """The rows without copies and far rows, in an order that depends on the seed alone."""
+def clean(X: np.ndarray, seed: int, tasks: Tasks = INLINE) -> Cleaned:
+    """The rows without copies and far rows, in an order that depends on the seed alone.
+
+    Where no row is far, the searches find their components and neighbours among these tasks.
+    """
+    every = tasks.call("Ties and outliers", _shuffled_and_spread, X, seed)
+    scores = tasks.call("Components", components, every.spread)[0]
+    near = ~far_rows(scores, tasks.call("Neighbours", neighbours_of, scores))
+    if near.all():
+        return every
+    place = np.where(near, np.cumsum(near) - 1, NOISE)[every.place]
+    return Cleaned(every.X[near], every.spread[near], place, every.copies)
+
+
+def _shuffled_and_spread(X: np.ndarray, seed: int) -> Cleaned:
     rows, place = _without_copies(X)
     order = generator(seed, "order").permutation(len(rows))
-    X, place = X[rows[order]], np.argsort(order)[place]
-    spread = spread_ties(X, seed)
-    near = ~far_rows(components(spread)[0])
-    place = np.where(near, np.cumsum(near) - 1, NOISE)[place]
-    return Cleaned(X[near], spread[near], place, len(place) - len(rows))
+    X = X[rows[order]]
+    return Cleaned(X, spread_ties(X, seed), np.argsort(order)[place], len(place) - len(rows))
 
 
 def are_stacks(X: np.ndarray) -> bool:
     """Whether the table is a few points, each much repeated, and not just a coarse scale."""
+    if len(np.unique(X[:, 0])) > C.most_stacks:  # the usual case, and many times quicker
+        return False
     counts = np.bincount(row_codes(X))
     if len(counts) > C.most_stacks or counts.min() < C.stack_rows:
         return False
@@ -52,6 +64,9 @@ def _without_copies(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     In a coarse table rows agree by chance, so there only copies of the whole table are undone.
     """
+    if len(np.unique(X[:, 0])) == len(X):  # the first column alone sorts the rows
+        first = np.argsort(X[:, 0])
+        return first, np.argsort(first)
     _, first, code, counts = np.unique(
         X, axis=0, return_index=True, return_inverse=True, return_counts=True
     )
@@ -130,12 +145,11 @@ def _beside(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return (values[last] - np.r_[values[1:], values[-1]]).clip(0)
 
 
-def far_rows(X: np.ndarray) -> np.ndarray:
+def far_rows(X: np.ndarray, near: Neighbours) -> np.ndarray:
     """Rows so far from all others that they would decide the axes and the first splits.
 
     That is twice as far as an outlier of a cluster.
     """
-    near = neighbours_of(X)
     away = near.distances[:, min(C.far_neighbour, len(X) // C.neighbours)]
     usual = np.maximum(np.quantile(away, C.outlier_quantile), np.median(away[near.rows], axis=1))
     radius = np.median(np.linalg.norm(X - np.median(X, axis=0), axis=1))

@@ -9,6 +9,8 @@ from kdash.core.labels import count_clusters
 from kdash.core.records import NOISE
 from kdash.core.space import Space
 
+_BATCH_ROWS = 2_000
+
 
 def distances_to_clusters(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """(n, k): the mean distance from each row to the nearest other rows of each cluster.
@@ -24,9 +26,10 @@ def distances_to_clusters(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
         marks = members[: max(C.cluster_landmarks, round(share * len(members)))]
         count = min(C.core_neighbours + 1, len(marks))
         for rows in _batches(n):
-            block = X[rows] @ (-2 * X[marks].T) + squares[marks]
-            block.sort(axis=1)
-            nearest = np.sqrt(np.maximum(block[:, :count] + squares[rows, None], 0))
+            block = X[rows] @ (-2 * X[marks].T)
+            block += squares[marks]
+            block.partition(count - 1, axis=1)
+            nearest = np.sqrt(np.maximum(np.sort(block[:, :count]) + squares[rows, None], 0))
             distances[rows, c] = nearest[:, : C.core_neighbours].mean(axis=1)
             # A landmark is its own nearest row.
             own = marks[(marks >= rows.start) & (marks < rows.stop)]
@@ -35,7 +38,7 @@ def distances_to_clusters(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def _batches(n: int) -> list[slice]:
-    return [slice(start, start + C.landmark_rows) for start in range(0, n, C.landmark_rows)]
+    return [slice(start, start + _BATCH_ROWS) for start in range(0, n, _BATCH_ROWS)]
 
 
 def confidence_in(space: Space, labels: np.ndarray) -> np.ndarray:

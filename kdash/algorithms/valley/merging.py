@@ -10,7 +10,15 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.valley.pieces import fewest_rows
-from kdash.algorithms.valley.separation import Group, Valley, discriminant, separation, weighed
+from kdash.algorithms.valley.separation import (
+    FAR_APART,
+    Group,
+    Valley,
+    are_far_apart,
+    discriminant,
+    separation,
+    weighed,
+)
 from kdash.core.labels import by_size, count_clusters
 from kdash.core.records import NOISE
 
@@ -60,16 +68,16 @@ class Pieces:
     """Groups of rows that can be joined, and the valleys measured between them so far."""
 
     def __init__(self, X: np.ndarray, core: np.ndarray, labels: np.ndarray) -> None:
-        self.X, self.core = X, core
-        self.groups = {
-            c: Group(X, core, np.flatnonzero(labels == c)) for c in range(count_clusters(labels))
-        }
+        self.X, self.core, self.count = X, core, count_clusters(labels)
+        self.groups = {c: Group(X, core, np.flatnonzero(labels == c)) for c in range(self.count)}
         self.valleys: dict[tuple[int, int], Valley] = {}
         self.opinions: dict[tuple[int, int], float] = {}
 
     def valley(self, pair: tuple[int, int]) -> Valley:
         if pair not in self.valleys:
-            self.valleys[pair] = separation(self.groups[pair[0]], self.groups[pair[1]])
+            groups = self.groups[pair[0]], self.groups[pair[1]]
+            spared = len(self.groups) > C.many_pieces and are_far_apart(*groups)
+            self.valleys[pair] = FAR_APART if spared else separation(*groups)
         return self.valleys[pair]
 
     def valley_z(self, pair: tuple[int, int]) -> float:
@@ -77,11 +85,10 @@ class Pieces:
 
     def z(self, pair: tuple[int, int]) -> float:
         """The evidence for a valley, with a second opinion where it is in doubt."""
-        z, first, second = self.valley_z(pair), self.groups[pair[0]], self.groups[pair[1]]
-        if not C.hint_z <= z < C.certain_z:
+        if not C.hint_z <= (z := self.valley_z(pair)) < C.certain_z:
             return z
         if pair not in self.opinions:
-            self.opinions[pair] = weighed(first, second, z)
+            self.opinions[pair] = weighed(self.groups[pair[0]], self.groups[pair[1]], z)
         return self.opinions[pair]
 
     def join_below(self, bar: float, evidence: Evidence) -> None:
@@ -123,7 +130,7 @@ class Pieces:
 
     def neighbouring(self) -> list[tuple[int, int]]:
         names = list(self.groups)
-        centres = np.array([group.X.mean(axis=0) for group in self.groups.values()])
+        centres = np.array([group.centre for group in self.groups.values()])
         nearest = np.argsort(np.linalg.norm(centres[:, None] - centres, axis=2), axis=1)
         pairs = {
             _pair(a, names[j])
@@ -151,8 +158,9 @@ class Pieces:
 
     def _set(self, c: int, rows: np.ndarray) -> None:
         self.groups[c] = Group(self.X, self.core, np.sort(rows))
-        self.valleys = {pair: valley for pair, valley in self.valleys.items() if c not in pair}
-        self.opinions = {pair: z for pair, z in self.opinions.items() if c not in pair}
+        for pair in (_pair(c, other) for other in range(self.count)):
+            self.valleys.pop(pair, None)
+            self.opinions.pop(pair, None)
 
 
 def _pair(a: int, b: int) -> tuple[int, int]:
@@ -166,7 +174,8 @@ def merge(X: np.ndarray, core: np.ndarray, labels: np.ndarray) -> list[Separated
     pieces.settle()
     levels: list[Separated] = []
     for bar in C.rising_z:
-        pieces.join_below(bar, pieces.z)
+        if not levels or levels[-1].z.min() < bar:
+            pieces.join_below(bar, pieces.z)
         pieces.drop_below(fewest_rows(len(X)))
         if not levels or len(pieces.groups) < levels[-1].k:
             levels.append(pieces.separated())

@@ -58,17 +58,18 @@ class Refined:
     labels: np.ndarray
     splits: tuple[Overlap, ...] = ()
     finer: np.ndarray | None = None  # with one further split, which is only plausible
+    normal: bool = False  # whether BIC prefers one normal to any mixture, in every cluster
 
 
 def split_overlaps(X: np.ndarray, valleys: Separated | None, seed: int, tasks: Tasks) -> Refined:
     apart, convex = clusters_of(X, valleys)
     step, first = "Overlapping groups", valleys is None
     clusters = [(X[apart == c], convex, seed) for c in range(count_clusters(apart))]
-    found = dict(enumerate(tasks.map(step, gaussian_groups, clusters)))
-    hinted = {c: overlap for c, overlap in found.items() if overlap and overlap.plausible(first)}
+    found, normal = zip(*tasks.map(step, gaussian_groups, clusters), strict=True)
+    hinted = {c: overlap for c, overlap in enumerate(found) if overlap and overlap.plausible(first)}
     shown = {c: o for c, o in hinted.items() if o.convincing(first)}
     labels = _split(apart, shown)
-    doubtful = valleys is not None and (any(found.values()) or valleys.weakest < C.clear_z)
+    doubtful = valleys is not None and (any(found) or valleys.weakest < C.clear_z)
     if doubtful and X.shape[1] <= C.mixture_axes:
         whole = tasks.call(step, all_gaussian, X, apart, convex, seed)
         if whole and whole.convincing(first=False):
@@ -77,7 +78,7 @@ def split_overlaps(X: np.ndarray, valleys: Separated | None, seed: int, tasks: T
                 return Refined(whole.labels, (whole,))
     extra = max(hinted.keys() - shown.keys(), key=lambda c: hinted[c].log_odds, default=None)
     finer = None if extra is None else _split(apart, {**shown, extra: hinted[extra]})
-    return Refined(labels, tuple(shown.values()), finer)
+    return Refined(labels, tuple(shown.values()), finer, all(normal))
 
 
 def clusters_of(X: np.ndarray, valleys: Separated | None) -> tuple[np.ndarray, float]:
@@ -92,14 +93,14 @@ def _split(labels: np.ndarray, overlaps: dict[int, Overlap]) -> np.ndarray:
     return by_size(split)
 
 
-def gaussian_groups(X: np.ndarray, convex: float, seed: int) -> Overlap | None:
-    """The components of the mixture that BIC prefers for one cluster, if they may be groups.
+def gaussian_groups(X: np.ndarray, convex: float, seed: int) -> tuple[Overlap | None, bool]:
+    """The components that BIC prefers for one cluster if they may be groups, and if it wants one.
 
     BIC alone is no guide: it takes several components for one skewed, flat or curved population.
     `convex` is the share of the table's clusters that are convex.
     """
     if len(X) < 2 * C.component_rows or not np.ptp(X, axis=0).any():
-        return None
+        return None, False
     scores, leading = components(X)
     Y = scores[
         :, : C.mixture_axes if X.shape[1] <= C.mixture_axes else min(leading, C.mixture_axes)
@@ -109,7 +110,7 @@ def gaussian_groups(X: np.ndarray, convex: float, seed: int) -> Overlap | None:
     halves = [model for model in models[1:] if model.k == 2 != models[0].k and is_convex(Y)]
     one = np.zeros(len(X), dtype=int)
     found = (_as_groups(Y, model, one, convex) for model in models[:1] + halves[:1])
-    return max(filter(None, found), key=lambda overlap: overlap.log_odds, default=None)
+    return max(filter(None, found), key=lambda each: each.log_odds, default=None), not models
 
 
 def all_gaussian(X: np.ndarray, apart: np.ndarray, convex: float, seed: int) -> Overlap | None:

@@ -49,14 +49,12 @@ def varying_columns(space: Space, X: np.ndarray) -> Space:
     """The space of these of its rows, without the columns that are constant among them."""
     varying = np.ptp(X, axis=0) > 0
     owners = None if space.owners is None else space.owners[varying]
-    return Space(X[:, varying], axes=space.axes, owners=owners)
+    return Space(X.compress(varying, axis=1), axes=space.axes, owners=owners)
 
 
-def representations_of(space: Space) -> list[Representation]:
-    """The primary one first. Other scalings are tried only if the user has not chosen one."""
-    X = space.X
-    scores, leading = components(X)
-    found = [Representation(scores)]
+def representations_of(space: Space, scores: np.ndarray, leading: int) -> list[Representation]:
+    """From its `components`, the primary one first. Other scalings, if the user chose none."""
+    X, found = space.X, [Representation(scores)]
     if leading < scores.shape[1]:
         first = scores[:, :leading].copy()
         if space.axes == "derived":
@@ -92,8 +90,10 @@ def informative(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
     X, labels = X[labels != NOISE], labels[labels != NOISE]
     n, k = len(X), count_clusters(labels)
     chance = betainccinv((k - 1) / 2, max(n - k, 1) / 2, C.informative_p)
-    deviations = np.abs(X - centroids(X, labels)[labels])
-    return np.maximum(explained(X, labels), explained(deviations, labels)) > chance
+    differ = explained(X, labels) > chance
+    rest = X[:, ~differ]
+    differ[~differ] = explained(np.abs(rest - centroids(rest, labels)[labels]), labels) > chance
+    return differ
 
 
 def explained(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -124,15 +124,20 @@ def components(X: np.ndarray) -> tuple[np.ndarray, int]:
     return np.ascontiguousarray(scores), max(2, int(np.sum(singular > noise)))
 
 
+def shape_of(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's skewness, and kurtosis less its square: 1 for two spikes, 3 for a normal."""
+    Z = X - X.mean(axis=0)
+    Z /= np.sqrt(np.einsum("ij,ij->j", Z, Z) / len(Z)).clip(1e-300)
+    square = Z * Z
+    skew = np.einsum("ij,ij->j", square, Z) / len(Z)
+    return skew, np.einsum("ij,ij->j", square, square) / len(Z) - skew**2
+
+
 def columns_with_valleys(X: np.ndarray) -> list[int]:
     """The columns that show a valley by themselves."""
-    Z = (X - X.mean(axis=0)) / X.std(axis=0)
-    square = Z * Z
-    # Kurtosis less squared skewness is 1 for two spikes and 3 for a normal column.
-    flatness = np.mean(square * square, axis=0) - np.mean(square * Z, axis=0) ** 2
     telling = []
-    for j in np.argsort(flatness)[: C.columns_scanned]:
-        column = np.sort(Z[:, j])
+    for j in np.argsort(shape_of(X)[1])[: C.columns_scanned]:
+        column = np.sort(X[:, j])
         cuts = (np.array(C.column_cuts) * len(column)).astype(int)
         valleys = (valley_along(column[:cut], column[cut:], len(X)) for cut in cuts if cut)
         if max(valley.z for valley in valleys) > C.column_z:

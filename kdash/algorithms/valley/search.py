@@ -38,13 +38,22 @@ class Candidate:
         return self.valleys.support(self.bar(C.first_valley_z))
 
 
+def first_look(primary: Representation, seed: int, tasks: Tasks) -> list[Candidate]:
+    """The first of the candidates that `cut_and_merge` gives."""
+    return _candidates([primary], _starts(len(primary.X))[0][:1], seed, tasks)
+
+
+def _starts(n: int) -> tuple[Starts, Starts]:
+    """Those of the primary representation, and those of the others."""
+    return (C.starts_for_many_rows,) * 2 if n > C.many_rows else (C.starts, C.further_starts)
+
+
 def cut_and_merge(
     space: Space, representations: list[Representation], seed: int, tasks: Tasks
 ) -> list[Candidate]:
     """Candidates from every representation, those of the primary one first."""
     primary, *others = representations
-    many = space.n > C.many_rows
-    starts, further = (C.starts_for_many_rows,) * 2 if many else (C.starts, C.further_starts)
+    starts, further = _starts(space.n)
     found = _candidates([primary], starts, seed, tasks) + _candidates(others, further, seed, tasks)
     if space.axes == "rescalable" and space.p > 2:
         found += _without_noise_columns(space.X, best_of(found), starts, seed, tasks)
@@ -71,11 +80,11 @@ def finer_rival(candidates: list[Candidate], k: int) -> Candidate | None:
     return max(finer, key=lambda c: c.valleys.support(c.bar(z)), default=None)
 
 
-def stability(best: Candidate, seed: int, tasks: Tasks) -> float:
-    """How well its start recovers the clusters from part of the rows: an adjusted Rand index."""
+def is_stable(best: Candidate, seed: int, tasks: Tasks) -> bool:
+    """Whether its clusters come back from most subsamples."""
     shared = best.representation.X, best.valleys.labels, best.start, seed
     runs = [(*shared, draw) for draw in range(C.subsamples)]
-    return float(np.median(tasks.map("Stability", _recovered, runs)))
+    return 2 * sum(tasks.map("Stability", _recovered, runs)) > len(runs)
 
 
 def _candidates(
@@ -125,12 +134,12 @@ def _without_noise_columns(
     return _candidates([on_columns(X[:, kept])], starts, seed, tasks)
 
 
-def _recovered(X: np.ndarray, labels: np.ndarray, start: Start, seed: int, draw: int) -> float:
+def _recovered(X: np.ndarray, labels: np.ndarray, start: Start, seed: int, draw: int) -> bool:
     size = min(C.many_rows, round(C.subsample_share * len(X)))
     rows = generator(seed, "verdict", draw).permutation(len(X))[:size]
     X, near = X[rows], neighbours_of(X[rows])
-    # One start may fail by bad luck, so k-means gets a try as well.
-    tries = start, ("kmeans", count_clusters(labels))
+    # Its own start may fail by bad luck, so k-means gets a try as well, and is quicker.
+    tries = ("kmeans", count_clusters(labels)), start
     cuts = (pieces for name, k in tries for pieces in cut(X, near, name, (k,), seed).values())
     levels = (level for pieces in cuts for level in merge(X, near.core_distance, pieces))
-    return max((adjusted_rand(level.labels, labels[rows]) for level in levels), default=0.0)
+    return any(adjusted_rand(level.labels, labels[rows]) > C.stable_rand for level in levels)

@@ -25,6 +25,9 @@ class Valley(NamedTuple):
     cut: float  # where it lies
 
 
+FAR_APART = Valley(z=2 * C.certain_z, floor=0.0, astray=0.0, cut=0.0)
+
+
 class Group:
     """Some rows of X, with their core distances."""
 
@@ -37,6 +40,14 @@ class Group:
     @cached_property
     def convex(self) -> bool:
         return is_convex(self.X)
+
+    @cached_property
+    def centre(self) -> tuple[float, ...]:
+        return tuple(self.X.mean(axis=0).tolist())
+
+    @cached_property
+    def radius(self) -> float:
+        return float(np.linalg.norm(self.X - self.centre, axis=1).max())
 
     @property
     def sampled(self) -> np.ndarray:
@@ -55,6 +66,12 @@ def separation(first: Group, second: Group) -> Valley:
         # than 1, however many rows attest to it.
         return valley if valley.floor < C.shallow else valley._replace(z=math.tanh(valley.z))
     return _weakest_contact(first, second)
+
+
+def are_far_apart(first: Group, second: Group) -> bool:
+    """Whether a test could only confirm the gap: both groups would fit into it."""
+    large = min(len(first), len(second)) >= C.far_rows
+    return large and math.dist(first.centre, second.centre) > 2 * (first.radius + second.radius)
 
 
 def weighed(first: Group, second: Group, valley: float) -> float:
