@@ -73,6 +73,12 @@ def _gap(sweep: Sweep, weighted: bool) -> Curve:
     return curve
 
 
+def stops_at_one(sweep: Sweep) -> bool:
+    """By Tibshirani's rule."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return bool(_gap(sweep, weighted=False).details["margin"][0] >= 0)
+
+
 @criterion(
     label="Gap statistic",
     family="Variance",

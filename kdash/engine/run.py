@@ -27,7 +27,7 @@ from kdash.engine.runner import Runner
 from kdash.engine.sampling import Sample, draw_sample, faithful, whole
 from kdash.errors import DataError
 from kdash.verdict.asked import at_k
-from kdash.verdict.decide import decide, searched, with_dissent
+from kdash.verdict.decide import decide, searched, with_dissent, with_gap_heard
 from kdash.verdict.records import SEGMENTS, Verdict
 from kdash.verdict.segments import as_natural, has_groups, most_reproducible, natural, wanted_ks
 
@@ -122,6 +122,8 @@ def _clusters(dataset: Dataset, spec: Spec, tasks: Runner, plan: Plan) -> Iterat
         if not verdict.at_least or k_max == ceiling:
             break
         k_max = min(ceiling, verdict.k_seen + 3 if verdict.k_seen else 2 * k_max)
+    if plan.steps and spec.criteria is None and spec.algorithms is None:
+        verdict = with_gap_heard(verdict, study)
     yield _conclude(replace(analysis, fits=fits), verdict)
 
 

@@ -15,10 +15,12 @@ from kdash.algorithms.valley.representations import (
     ranks_of,
     sharpest_projection,
 )
+from kdash.algorithms.valley.separation import shuffled
 from kdash.core.labels import adjusted_rand, chained, count_clusters, one_cluster
 from kdash.core.records import NOISE, Fit, Score
 from kdash.core.study import Study
 from kdash.core.text import named, sentences
+from kdash.criteria.gap import stops_at_one
 from kdash.errors import DataError
 from kdash.verdict import wording
 from kdash.verdict.boundaries import structure_in
@@ -130,6 +132,19 @@ def decide(
         far=proposal.far,
     )
     return _with_columns(verdict, study)
+
+
+def with_gap_heard(verdict: Verdict, study: Study) -> Verdict:
+    """An answer of no clusters is a level less sure if the gap statistic does not stop at 1.
+
+    That is the only pick that the default answer uses. It takes a sample, and no k beyond 2.
+    """
+    if verdict.answer.k > 1 or not verdict.tested or verdict.confidence == "low":
+        return verdict
+    space = study.space.take(np.sort(shuffled(study.space.n)[: C.pool_rows]))
+    if space.distinct < 2 or stops_at_one(replace(study, space=space, k_max=1).sweep("kmeans")):
+        return verdict
+    return replace(verdict, confidence="medium" if verdict.confidence == "high" else "low")
 
 
 def with_dissent(verdict: Verdict, scores: Sequence[Score], fits: dict[str, Fit]) -> Verdict:

@@ -1,5 +1,7 @@
 """The ensemble, its null, and Leiden."""
 
+from itertools import takewhile
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -9,7 +11,13 @@ import kdash
 from kdash.algorithms.ensemble import ensemble, lone_columns
 from kdash.algorithms.ensemble import null as nulls
 from kdash.algorithms.ensemble.pool import Pool, adjusted_rands
-from kdash.algorithms.leiden import communities, nearest_neighbours, shared_neighbours
+from kdash.algorithms.leiden import (
+    RESOLUTIONS,
+    communities,
+    leiden,
+    nearest_neighbours,
+    shared_neighbours,
+)
 from kdash.core.labels import adjusted_rand
 from kdash.core.records import INLINE
 from kdash.core.space import Space
@@ -89,6 +97,15 @@ def test_no_single_move_raises_the_modularity_of_leidens_communities():
     gains = weights - 0.5 * np.outer(degrees, degrees) / degrees.sum()
     np.fill_diagonal(gains, 0)
     np.testing.assert_array_equal((gains @ np.eye(labels.max() + 1)[labels]).argmax(axis=1), labels)
+
+
+def test_leiden_keeps_what_a_walk_through_every_resolution_keeps():
+    for X in (blobs(8 * np.eye(4))[0], np.random.default_rng(0).normal(size=(200, 4))):
+        graph = shared_neighbours(nearest_neighbours(Space(X)))
+        every = (communities(graph, resolution, 0) for resolution in RESOLUTIONS)
+        kept = {each.max() + 1: each for each in takewhile(lambda each: each.max() < 12, every)}
+        found = leiden(Space(X), 12, 0).labels
+        assert found.keys() == {1, *kept} and all(np.array_equal(found[k], kept[k]) for k in kept)
 
 
 def test_leiden_can_be_asked_for_and_names_its_resolutions():

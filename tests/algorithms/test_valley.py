@@ -20,6 +20,7 @@ from kdash.algorithms.valley.representations import (
     components,
     informative,
     representations_of,
+    shape_of,
 )
 from kdash.algorithms.valley.search import Candidate, best_of, cut_and_merge, finer_rival, is_stable
 from kdash.algorithms.valley.separation import (
@@ -32,7 +33,7 @@ from kdash.algorithms.valley.separation import (
     valley_between,
     weighed,
 )
-from kdash.core.labels import adjusted_rand, contingency, count_clusters
+from kdash.core.labels import adjusted_rand, by_size, contingency, count_clusters
 from kdash.core.records import INLINE, NOISE
 from kdash.core.space import Space
 from tests.support import b3, blobs
@@ -319,3 +320,50 @@ def test_what_it_finds_does_not_depend_on_the_range_of_k():
     short, long = (valley.valley_merge(Space(X), k_max, 0) for k_max in (2, 12))
     assert (short.own_k, list(short.ks), list(long.ks)) == (3, [1, 2], list(range(1, 13)))
     np.testing.assert_array_equal(short.finding.labels, long.labels[3])
+
+
+# Plain tables
+
+
+def far_apart(size=200, p=6, seed=0):
+    return blobs(20 * np.eye(3, p), size, seed=seed)
+
+
+def finding_of(X):
+    return valley.valley_merge(Space(X, axes="rescalable"), 4, 0).finding
+
+
+def test_normal_clusters_far_apart_get_at_the_first_look_what_the_full_search_gives():
+    X, truth = far_apart()
+    found = finding_of(X)
+    assert found.plain and found.stable and adjusted_rand(found.labels, truth) == 1
+    assert adjusted_rand(best_of(searched(X, "rescalable")).valleys.labels, truth) == 1
+
+
+@pytest.mark.parametrize("share", [0.5, 0.1])
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_split_that_only_another_scaling_shows_is_not_passed_over(share, turned):
+    X, truth = far_apart(300, p=8)
+    hidden = (truth == 0) & (rng(1).random(len(X)) < share)
+    X[:, -1] = 0.03 * (X[:, -1] + 12 * hidden)
+    found = finding_of(X @ stats.ortho_group.rvs(8, random_state=0) if turned else X)
+    assert not found.plain and adjusted_rand(found.labels, np.where(hidden, 3, truth)) > 0.95
+
+
+def test_the_shape_of_columns_is_scipys():
+    X = rng().gamma([0.5, 3, 50], size=(80, 3))
+    skew, flatness = shape_of(X)
+    np.testing.assert_allclose(skew, stats.skew(X))
+    np.testing.assert_allclose(flatness, stats.kurtosis(X, fisher=False) - stats.skew(X) ** 2)
+
+
+@pytest.mark.parametrize("size", [8, 25])
+def test_among_many_pieces_sparing_far_pairs_changes_no_cluster(size, monkeypatch):
+    X, truth = blobs(rng().uniform(-20, 20, (70, 6)), size)
+    pieces = np.where((truth < 10) & (X[:, 0] > np.median(X[truth < 10, 0])), truth + 70, truth)
+    given = X, neighbours_of(X).core_distance, by_size(pieces)
+    sparing = merge(*given)[0]
+    monkeypatch.setattr("kdash.algorithms.valley.merging.are_far_apart", lambda *_: False)
+    testing = merge(*given)[0]
+    assert (sparing.z != testing.z).any() and adjusted_rand(sparing.labels, truth) == 1
+    assert np.array_equal(sparing.labels, testing.labels)

@@ -3,11 +3,13 @@
 import pandas as pd
 import pytest
 
+import kdash
 from kdash.data import prepare
 from kdash.engine.analysis import analysis_of
 from kdash.engine.cache import MemoryCache
 from kdash.engine.options import split_options
-from kdash.engine.run import run, stream
+from kdash.engine.plan import DEFAULT_CRITERIA, score_sweep
+from kdash.engine.run import stream
 from kdash.engine.runner import Runner
 from kdash.errors import Cancelled
 from kdash.result import Result
@@ -20,7 +22,8 @@ def analyse(memory, n_jobs=None, **options):
     """The result, and how many tasks had to be computed for it."""
     data_options, spec, _ = split_options({"k_max": 6, "references": 4, **options})
     runner = Runner(n_jobs=n_jobs, memory=memory)
-    return Result(run(prepare(X, data_options), spec, runner)), runner.computed
+    *_, finished = stream(prepare(X, data_options), spec, runner)
+    return Result(finished), runner.computed
 
 
 def test_going_back_to_earlier_settings_recomputes_nothing():
@@ -59,6 +62,42 @@ def test_cold_equals_warm_and_serial_equals_parallel():
         pd.testing.assert_frame_equal(other.curves, cold.curves, check_exact=True)
         pd.testing.assert_series_equal(other.labels, cold.labels)
         assert repr(other) == repr(cold)
+
+
+def test_the_answer_runs_no_criterion_and_the_picks_come_when_asked_for(monkeypatch):
+    scored = []
+
+    def scoring(sweep, criterion):
+        scored.append(criterion.name)
+        return score_sweep(sweep, criterion)
+
+    monkeypatch.setattr("kdash.engine.run.score_sweep", scoring)
+    result = kdash.analyze(X)
+    assert repr(result).startswith("3 clusters (high confidence)")
+    assert result.labels.nunique() == len(result.describe()) == 3
+    assert result.predict(X)["cluster"].equals(result.labels) and result.at(2).k == 2
+    assert scored == []
+    assert list(result.picks["criterion"]) == list(DEFAULT_CRITERIA)
+    assert result.reason.endswith("agree.") or "prefers" in result.reason
+    assert result.partition(3, "kmeans").equals(result.labels)
+    assert scored == list(DEFAULT_CRITERIA)
+
+
+@pytest.mark.parametrize("options", [{}, {"k": 2}, {"algorithms": "pam"}, {"segments": True}])
+def test_criteria_that_come_later_are_those_of_the_dashboard_and_are_saved(options, tmp_path):
+    streamed = analyse(MemoryCache(), **options)[0]
+    kdash.analyze(X, k_max=6, references=4, **options).save(tmp_path / "result.kdash")
+    saved = kdash.load(tmp_path / "result.kdash")
+    pd.testing.assert_frame_equal(saved.picks, streamed.picks)
+    assert len(saved.picks) and saved.reason == streamed.reason
+    assert saved.labels.equals(streamed.labels)
+
+
+def test_the_dashboard_gets_the_verdict_before_any_criterion():
+    stages = list(stream(prepare(X, split_options({})[0]), split_options({})[1], Runner()))
+    first = next(stage for stage in stages if stage.decided)
+    assert first.scores == () and first.unjudged and not stages[-1].unjudged
+    assert first.verdict.confidence == stages[-1].verdict.confidence
 
 
 def test_cheap_curves_come_first_and_a_cancelled_run_stops():

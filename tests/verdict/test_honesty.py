@@ -8,7 +8,8 @@ from bokeh.models import Title
 
 import kdash
 from kdash.engine.analysis import analysis_of
-from tests.support import REFERENCE, b3, blobs, reference
+from kdash.verdict.decide import with_gap_heard
+from tests.support import REFERENCE, b3, blobs, reference, study_of
 
 X, GROUPS = b3()
 SKEWED = np.random.default_rng(0).lognormal(8, 1.3, (300, 5))
@@ -38,6 +39,15 @@ def test_few_rows_or_contrary_evidence_cannot_rule_clusters_out():
     assert (few.k, few.confidence) == (1, "medium") and "so few rows" in few.reason
     arrests = kdash.analyze(reference("usarrests_std")[0])
     assert arrests.k == 2 or (arrests.confidence, arrests.alternatives[0].k) == ("low", 2)
+
+
+def test_no_clusters_is_less_sure_where_the_gap_does_not_stop_at_one():
+    cloud = rng().normal(size=(300, 3))
+    none = analysis_of(kdash.analyze(cloud)).verdict
+    assert none.found_none and none.confidence == "high"
+    for rows, pick, confidence in [(cloud, 1, "high"), (X, 3, "medium")]:
+        assert kdash.analyze(rows, criteria="gap").k == pick
+        assert with_gap_heard(none, study_of(rows)).confidence == confidence
 
 
 @pytest.mark.parametrize("options", [{}, {"algorithms": "average"}, {"criteria": "silhouette"}])

@@ -72,11 +72,13 @@ class Pieces:
         self.groups = {c: Group(X, core, np.flatnonzero(labels == c)) for c in range(self.count)}
         self.valleys: dict[tuple[int, int], Valley] = {}
         self.opinions: dict[tuple[int, int], float] = {}
+        self.nearest: set[tuple[int, int]] = set()  # the pairs that were neighbouring last
 
     def valley(self, pair: tuple[int, int]) -> Valley:
         if pair not in self.valleys:
             groups = self.groups[pair[0]], self.groups[pair[1]]
-            spared = len(self.groups) > C.many_pieces and are_far_apart(*groups)
+            remote = len(self.groups) > C.many_pieces and pair not in self.nearest
+            spared = remote and are_far_apart(*groups)
             self.valleys[pair] = FAR_APART if spared else separation(*groups)
         return self.valleys[pair]
 
@@ -132,12 +134,12 @@ class Pieces:
         names = list(self.groups)
         centres = np.array([group.centre for group in self.groups.values()])
         nearest = np.argsort(np.linalg.norm(centres[:, None] - centres, axis=2), axis=1)
-        pairs = {
+        self.nearest = {
             _pair(a, names[j])
             for i, a in enumerate(names)
             for j in nearest[i, : C.nearest_pieces + 1]
         }
-        return sorted(pair for pair in pairs if pair[0] != pair[1])
+        return sorted(pair for pair in self.nearest if pair[0] != pair[1])
 
     def _join_among(self, pairs: list[tuple[int, int]], bar: float, evidence: Evidence) -> bool:
         """A joined group inherits its parts' evidence, which is measured anew when it matters."""

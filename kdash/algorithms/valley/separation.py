@@ -69,9 +69,8 @@ def separation(first: Group, second: Group) -> Valley:
 
 
 def are_far_apart(first: Group, second: Group) -> bool:
-    """Whether a test could only confirm the gap: both groups would fit into it."""
-    large = min(len(first), len(second)) >= C.far_rows
-    return large and math.dist(first.centre, second.centre) > 2 * (first.radius + second.radius)
+    """Whether both groups would fit into the gap between them."""
+    return math.dist(first.centre, second.centre) > 2 * (first.radius + second.radius)
 
 
 def weighed(first: Group, second: Group, valley: float) -> float:
