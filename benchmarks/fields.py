@@ -1,6 +1,6 @@
 """kdash beside each field's usual pipeline, for accuracy and time.
 
-    pip install '.[cells,umap]' scanpy igraph 'pynndescent<0.6'
+    pip install '.[cells,umap]' scanpy igraph
     python -m benchmarks.fields real FOLDER
     python -m benchmarks.fields large
 
