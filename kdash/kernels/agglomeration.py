@@ -5,7 +5,7 @@ import numpy as np
 from kdash.kernels import kernel
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@kernel(inner=True, fastmath={"reassoc", "contract"})
 def _log_determinant(matrix: np.ndarray) -> float:
     """From the lower triangle, which is used up. −∞ if the matrix is singular."""
     total, product = 0.0, 1.0
@@ -27,7 +27,7 @@ def _log_determinant(matrix: np.ndarray) -> float:
     return total + np.log(product)
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@kernel(inner=True, fastmath={"reassoc", "contract"})
 def _join(
     sizes: np.ndarray, means: np.ndarray, scatters: np.ndarray, a: int, b: int, out: np.ndarray
 ) -> None:

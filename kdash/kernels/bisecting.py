@@ -7,7 +7,7 @@ from kdash.kernels import kernel
 _MAX_STEPS = 100
 
 
-@kernel
+@kernel(inner=True)
 def _second_start(rows: np.ndarray, first: int, chance: float) -> int:
     """A row drawn in proportion to its squared distance from the first; that one if all equal."""
     running, total = np.empty(len(rows)), 0.0
@@ -21,7 +21,7 @@ def _second_start(rows: np.ndarray, first: int, chance: float) -> int:
     return first
 
 
-@kernel(fastmath={"reassoc"})
+@kernel(inner=True, fastmath={"reassoc"})
 def _two_means(rows: np.ndarray, first: int, second: int, side: np.ndarray) -> float:
     """Lloyd's iteration from two rows. Writes each row's side, and returns the fall in W."""
     m, p = rows.shape

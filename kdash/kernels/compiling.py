@@ -1,38 +1,72 @@
-"""How every kernel is compiled and cached."""
+"""How every kernel is compiled."""
 
 import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
-from inspect import getfile
-from pathlib import Path
 from typing import Any
 
-from numba import njit
+from numba import types
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import CompileResult, Flags, compile_extra
+from numba.core.registry import CPUDispatcher
+from numba.core.typing import make_concrete_template
 
-from kdash.core.keys import content_key
+from kdash.kernels.caching import KernelCache
+
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """Compile on first use, to run without the GIL. Options are those of `numba.njit`.
+def kernel(
+    function: Callable[..., Any] | None = None, *, inner: bool = False, **options: Any
+) -> Any:
+    """Compile on first use, to run without the GIL. Other options are those of `numba.njit`.
 
-    numba caches beside the source or, where that is read-only, in the user's cache folder.
+    numba optimises a kernel and makes machine code of it alone, and then again in each kernel that
+    calls it. An `inner` one is spared the first, which suits those that Python seldom calls.
     """
     if function is None:
-        return partial(kernel, **options)
-    compiled = njit(nogil=True, error_model="numpy", **options)(function)
+        return partial(kernel, inner=inner, **options)
+    compiled = (_Inner if inner else CPUDispatcher)(function, targetoptions=_OPTIONS | options)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
-        compiled.enable_caching()
-        # A kernel holds the code of those it calls, but numba watches only the kernel's own file.
-        index = compiled._cache._cache_file
-        index._source_stamp = index._source_stamp, _digest(Path(getfile(function)).parent)
+        compiled._cache = KernelCache(function)
     return compiled
 
 
+class _Inner(CPUDispatcher):
+    """numba asks these two when it types a call from another kernel, and when it writes it."""
+
+    def get_call_template(self, arguments: tuple, keywords: dict) -> tuple:
+        parameters, given = self._compiler.fold_argument_types(arguments, keywords)
+        signature = _unfinished(self, *map(types.unliteral, given)).signature
+        return make_concrete_template(self.__name__, self, [signature]), parameters, given, {}
+
+    def get_overload(self, arguments: tuple) -> _Unfinished:
+        return _unfinished(self, *arguments).library
+
+
+class _Unfinished(JITCodeLibrary):
+    """Code that is only ever linked into other code."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
 @cache
-def _digest(folder: Path) -> str:
-    return content_key([path.read_text(encoding="utf-8") for path in sorted(folder.glob("*.py"))])
+def _unfinished(called: _Inner, *arguments: types.Type) -> CompileResult:
+    flags, context = Flags(), called.targetctx
+    called.targetdescr.options.parse_as_flags(flags, called.targetoptions)
+    flags.no_compile = flags.no_cpython_wrapper = True
+    library = _Unfinished(context.codegen(), called.__name__)
+    code = compile_extra(
+        called.typingctx, context, called.py_func, arguments, None, flags, {}, library
+    )
+    context.insert_user_function(library, code.fndesc, [library])
+    return code
 
 
 class _Announcer(event.Listener):
@@ -44,7 +78,7 @@ class _Announcer(event.Listener):
         if not self.announced and compiling.data["dispatcher"].__module__.startswith("kdash."):
             self.announced = True
             logging.getLogger("kdash").warning(
-                "kdash is compiling for this machine. It can take half a minute, once."
+                "kdash is compiling for this machine. It takes up to ten seconds, once."
             )
 
     def on_end(self, compiling: Any) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kdash.kernels.allocating import empty
 from kdash.kernels.compiling import kernel
 from kdash.kernels.lanes import (
     LANES,
@@ -36,13 +37,13 @@ class Points(NamedTuple):
     n: int
 
 
-@kernel(forceinline=True)
+@kernel(inner=True, forceinline=True)
 def copy_row(source: np.ndarray, i: int, target: np.ndarray, c: int) -> None:
     for j in range(0, source.shape[1], LANES):
         store(target, (c, j), load(source, (i, j)))
 
 
-@kernel
+@kernel(inner=True)
 def assign(
     tiles: np.ndarray, centres: np.ndarray, k: int, labels: np.ndarray, squares: np.ndarray
 ) -> None:
@@ -59,7 +60,7 @@ def assign(
         store(squares, (t * LANES,), least)
 
 
-@kernel
+@kernel(inner=True)
 def add_centres(
     points: Points,
     centres: np.ndarray,
@@ -73,9 +74,9 @@ def add_centres(
     Each line of `chances` adds one centre: the best of four rows drawn by squared distance.
     """
     tiles, rows, weights, n = points
-    offers = np.empty((4, len(rows)), rows.dtype)
-    candidates = np.empty((4, rows.shape[1]), rows.dtype)
-    running, left = np.empty(len(tiles)), np.empty((4, LANES), rows.dtype)
+    offers = empty((4, len(rows)), rows.dtype)
+    candidates = empty((4, rows.shape[1]), rows.dtype)
+    running, left = empty(len(tiles)), empty((4, LANES), rows.dtype)
     for new in range(len(chances)):
         within = 0.0
         for t in range(len(tiles)):
@@ -110,12 +111,12 @@ def add_centres(
             store(squares, (i,), if_less(offer, now, offer, now))
 
 
-@kernel
+@kernel(inner=True)
 def recentre(points: Points, centres: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> tuple:
     """Move centres to their clusters' means and weigh them. Returns W before and after."""
     _, rows, weights, n = points
     # Offsets from the old centre are small, so their sums keep their digits.
-    offsets = np.empty(centres.shape, rows.dtype)
+    offsets = empty(centres.shape, rows.dtype)
     for c in range(len(sizes)):
         sizes[c] = 0
         for j in range(0, rows.shape[1], LANES):
@@ -154,7 +155,7 @@ def descend(
     tiles, rows, weights, _ = points
     k, width = len(sizes), rows.shape[1]
     before, within = recentre(points, centres, labels, sizes)
-    targets = np.empty(LANES, rows.dtype)
+    targets = empty(LANES, rows.dtype)
     for _ in range(_MAX_PASSES):
         gained = 0.0
         for t in range(len(tiles)):
@@ -208,7 +209,7 @@ def descend(
     return within
 
 
-@kernel(forceinline=True)
+@kernel(inner=True, forceinline=True)
 def _merge_with_nearest(centres: np.ndarray, sizes: np.ndarray, gone: int) -> None:
     """Merge a cluster into the one that raises W least, and close the gap in `centres`."""
     heir, least = gone, np.inf
@@ -245,9 +246,9 @@ def search(
     one elsewhere.
     """
     rows = points.rows
-    centres, best, squares = room[0], room[1], np.empty(len(rows), rows.dtype)
-    labels, best_labels = np.empty(len(rows), rows.dtype), np.empty(len(rows), rows.dtype)
-    sizes, best_sizes, least = np.empty(k), np.empty(k), np.inf
+    centres, best, squares = room[0], room[1], empty(len(rows), rows.dtype)
+    labels, best_labels = empty(len(rows), rows.dtype), empty(len(rows), rows.dtype)
+    sizes, best_sizes, least = empty(k), empty(k), np.inf
     for trial in range(len(chances)):
         chance = chances[trial, k, 0]
         if trial >= starts:

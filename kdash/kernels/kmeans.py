@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import pairwise_distances_argmin
 
 from kdash.core.records import FEWEST_AVERAGED
 from kdash.kernels.descent import Points, assign, descend, recentre, search
@@ -185,6 +184,8 @@ def local_means(X: np.ndarray, most: int) -> np.ndarray:
 
     Each is of at least FEWEST_AVERAGED rows, or of all if there are fewer (microaggregation).
     """
+    from sklearn.metrics import pairwise_distances_argmin  # slow to import
+
     count = min(most, len(X) // FEWEST_AVERAGED)
     cells = kmeans_at(X, max(count, 1), seed=0, starts=1)
     # The largest holds at least the mean number of rows, so one is always left.

@@ -6,6 +6,7 @@ linkage a second copy: 800 MB at 10,000 rows.
 
 import numpy as np
 
+from kdash.kernels.allocating import empty, zeros
 from kdash.kernels.compiling import kernel
 from kdash.kernels.lanes import LANES, filled, less_bits, load, lowest_bit, spread, store
 from kdash.kernels.tiles import tiled
@@ -38,7 +39,7 @@ def _name_clusters(pairs: np.ndarray) -> np.ndarray:
     """Per merge: the clusters that hold its two rows by then, and their joint size."""
     n = len(pairs) + 1
     above, sizes = np.arange(2 * n - 1), np.ones(2 * n - 1, np.int64)
-    named = np.empty((n - 1, 3), np.int64)
+    named = empty((n - 1, 3), np.int64)
     for merge in range(n - 1):
         a, b = pairs[merge, 0], pairs[merge, 1]
         while above[a] != a or above[b] != b:
@@ -50,7 +51,7 @@ def _name_clusters(pairs: np.ndarray) -> np.ndarray:
     return named
 
 
-@kernel
+@kernel(inner=True)
 def _squares_from(columns: np.ndarray, seat: int, live: int, squares: np.ndarray) -> None:
     """Squared distances from the point at `seat` to the first `live` points of (p, n) columns."""
     for i in range(live):
@@ -68,8 +69,8 @@ def _spanning_order(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     The rows not yet taken stay packed at the front of `columns`, which is used up.
     """
     n = columns.shape[1]
-    rows, gaps, squares = np.arange(n), np.full(n, np.inf), np.empty(n)
-    pairs, heights = np.empty((n - 1, 2), np.int64), np.empty(n - 1)
+    rows, gaps, squares = np.arange(n), np.full(n, np.inf), empty(n)
+    pairs, heights = empty((n - 1, 2), np.int64), empty(n - 1)
     seat = 0
     for step in range(n - 1):
         live = n - 1 - step
@@ -88,7 +89,7 @@ def _spanning_order(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return pairs, heights
 
 
-@kernel
+@kernel(inner=True)
 def _lowest(values: np.ndarray, live: int) -> int:
     seat, least = 0, values[0]
     for i in range(live):
@@ -105,7 +106,7 @@ def _merge_means(columns: np.ndarray) -> np.ndarray:
     nearest is looked for only once that bound is the lowest of all.
     """
     n = columns.shape[1]
-    names, sizes, squares = np.arange(n), np.ones(n), np.empty(n)
+    names, sizes, squares = np.arange(n), np.ones(n), empty(n)
     seats, nearest, gaps = np.full(2 * n, -1), np.full(n, 2 * n - 1), np.full(n, np.inf)
     # A pair is found from either end, so at first each row looks only at those before it.
     for i in range(n):
@@ -114,7 +115,7 @@ def _merge_means(columns: np.ndarray) -> np.ndarray:
             _squares_from(columns, i, i, squares)
             nearest[i] = _lowest(squares, i)
             gaps[i] = squares[nearest[i]]
-    tree = np.empty((n - 1, 4))
+    tree = empty((n - 1, 4))
     for merge in range(n - 1):
         live, last = n - merge, n - merge - 1
         tip = _lowest(gaps, live)
@@ -147,11 +148,11 @@ def _mutual_neighbours(
     condensed: np.ndarray, n: int, complete: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """The nearest-neighbour chain (Murtagh, 1983). A cluster goes by the last of its rows."""
-    rows, sizes, chain = np.arange(n), np.ones(n), np.empty(n, np.int64)
-    start = np.empty(n, np.int64)  # the distance of rows i < j is at start[i] + j
+    rows, sizes, chain = np.arange(n), np.ones(n), empty(n, np.int64)
+    start = empty(n, np.int64)  # the distance of rows i < j is at start[i] + j
     for i in range(n):
         start[i] = i * (2 * n - i - 3) // 2 - 1
-    pairs, heights, length = np.empty((n - 1, 2), np.int64), np.empty(n - 1), 0
+    pairs, heights, length = empty((n - 1, 2), np.int64), empty(n - 1), 0
     for merge in range(n - 1):
         live = n - merge
         if length == 0:
@@ -192,7 +193,8 @@ def _mutual_neighbours(
 
 def ward_tree(X: np.ndarray) -> np.ndarray:
     """SciPy's linkage matrix. Tied merges may be taken in another order than SciPy's."""
-    pairs, costs = _merges(tiled(X - np.median(X, axis=0), np.float64), len(X))
+    tiles = tiled(X - np.median(X, axis=0), np.float64)
+    pairs, costs = _merges(tiles, np.ones(len(tiles) * LANES), np.arange(len(X)))
     order = np.argsort(costs, kind="stable")
     # Clusters are named in the order of their merges, which is now that of the heights.
     names = np.append(np.arange(len(X)), len(X) + np.argsort(order))
@@ -200,12 +202,12 @@ def ward_tree(X: np.ndarray) -> np.ndarray:
     return np.column_stack([children, np.sqrt(2 * costs[order]), pairs[order, 2]])
 
 
-@kernel
+@kernel(inner=True)
 def _cheapest(
     tiles: np.ndarray, sizes: np.ndarray, live: int, tip: int, best: int, least: float
 ) -> tuple[int, float]:
     """The cluster whose merger with `tip` raises W least, if that is less than `least`."""
-    costs, home, seat = np.empty(LANES), tip // LANES, tip % LANES
+    costs, home, seat = empty(LANES), tip // LANES, tip % LANES
     for t in range((live + LANES - 1) // LANES):
         square = filled(tiles, 0)
         for j in range(tiles.shape[1]):
@@ -225,14 +227,14 @@ def _cheapest(
 
 
 @kernel
-def _merges(tiles: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
-    """Per merge: the two clusters and their joint size, and the rise in W. `tiles` is used up.
+def _merges(tiles: np.ndarray, sizes: np.ndarray, names: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Per merge: the two clusters and their joint size, and the rise in W. Uses up its arguments.
 
     The means of the live clusters stay packed at the front, so that the scans get shorter.
     """
-    sizes, names, heights = np.ones(len(tiles) * LANES), np.arange(n), np.zeros(2 * n)
-    pairs = np.empty((n - 1, 3), np.int64)
-    chain, links, length = np.empty(n, np.int64), np.empty(n), 0
+    n = len(names)
+    pairs, heights = empty((n - 1, 3), np.int64), zeros(2 * n)
+    chain, links, length = empty(n, np.int64), empty(n), 0
     for merge in range(n - 1):
         live = n - merge
         if length == 0:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kdash.kernels.allocating import empty
 from kdash.kernels.compiling import kernel
 from kdash.kernels.descent import assign
 from kdash.kernels.lanes import LANES, less_bits, load, lowest_bit, store
@@ -62,7 +63,7 @@ def _keep_nearest(
     tiles: np.ndarray, rows: np.ndarray, squares: np.ndarray, found: np.ndarray
 ) -> None:
     n, last = len(rows) - 3, squares.shape[1] - 1
-    offered, farthest = np.empty(LANES), np.empty(LANES)
+    offered, farthest = empty(LANES), empty(LANES)
     for t in range(len(tiles)):
         store(farthest, (0,), np.inf)
         for first in range(0, n, 4):

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from kdash.kernels import kernel
+from kdash.kernels.allocating import empty, zeros
+from kdash.kernels.compiling import kernel
 
 
 @kernel(fastmath=True)
 def discriminant_positions(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """All rows on a ridge regression of their side, each from the fit that leaves it out."""
     n, p = len(first) + len(second), first.shape[1]
-    columns, side = np.empty((p, n)), np.empty(n)
+    columns, side = empty((p, n)), empty(n)
     for i in range(n):
         row = first[i] if i < len(first) else second[i - len(first)]
         side[i] = -len(second) / n if i < len(first) else len(first) / n
@@ -22,7 +23,7 @@ def discriminant_positions(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         between += _dot(columns[j], side) ** 2 / (len(first) * len(second) / n)
     ridge = max(total - between, 0.0) / n + 1e-9 * total + 1e-300
     # Gram-Schmidt on the columns with the ridge as p further rows leaves the hat matrix's root.
-    tails, position, leverage = np.zeros((p, p)), np.zeros(n), np.zeros(n)
+    tails, position, leverage = zeros((p, p)), zeros(n), zeros(n)
     for j in range(p):
         column, tail = columns[j], tails[j]
         tail[j] = np.sqrt(ridge)
@@ -51,14 +52,14 @@ def curved_share(columns: np.ndarray) -> float:
     p, n = columns.shape
     for j in range(p):
         _centre(columns[j])
-    along, powers = _on_long_axis(columns), np.ones((4, n))
+    along, powers = _on_long_axis(columns), empty((4, n))
     for degree in range(4):
-        for i in range(n * (degree > 0)):
-            powers[degree, i] = powers[degree - 1, i] * along[i]
+        for i in range(n):
+            powers[degree, i] = powers[degree - 1, i] * along[i] if degree else 1.0
         for lower in range(degree):
             _add(powers[degree], -_dot(powers[degree], powers[lower]), powers[lower])
         _scale(powers[degree], 1 / np.sqrt(_dot(powers[degree], powers[degree]) + 1e-24))
-    left = np.zeros((2, n))  # by a line, and by the cubic
+    left = zeros((2, n))  # by a line, and by the cubic
     for j in range(p):
         for degree in range(1, 4):
             _add(columns[j], -_dot(columns[j], powers[degree]), powers[degree])
@@ -85,11 +86,13 @@ def hollow_share(columns: np.ndarray, chords: int, rank: int, ratio: float) -> f
     return hollow / chords
 
 
-@kernel(fastmath=True)
+@kernel(inner=True, fastmath=True)
 def _radius(columns: np.ndarray, first: int, second: int, rank: int) -> float:
     """From midway between two rows to the row that is `rank`-th nearest, counting from 0."""
     p, n = columns.shape
-    squares, nearest = np.zeros(n), np.full(rank + 1, 1e300)
+    squares, nearest = zeros(n), empty(rank + 1)
+    for place in range(rank + 1):
+        nearest[place] = 1e300
     for j in range(p):
         middle = (columns[j, first] + columns[j, second]) / 2
         for i in range(n):
@@ -104,23 +107,23 @@ def _radius(columns: np.ndarray, first: int, second: int, rank: int) -> float:
     return np.sqrt(nearest[rank])
 
 
-@kernel(fastmath=True)
+@kernel(inner=True, fastmath=True)
 def _on_long_axis(columns: np.ndarray) -> np.ndarray:
     """Scores of unit length on the first principal component, by power iteration."""
     p, n = columns.shape
-    along = np.zeros(n)
+    along = zeros(n)
     for j in range(p):
         _add(along, 1 / (j + 1), columns[j])
     for _ in range(12):
         _scale(along, 1 / np.sqrt(_dot(along, along) + 1e-300))
-        before, along = along, np.zeros(n)
+        before, along = along, zeros(n)
         for j in range(p):
             _add(along, _dot(columns[j], before), columns[j])
     _scale(along, 1 / np.sqrt(_dot(along, along) + 1e-300))
     return along
 
 
-@kernel(fastmath=True)
+@kernel(inner=True, fastmath=True)
 def _dot(first: np.ndarray, second: np.ndarray) -> float:
     total = 0.0
     for i in range(len(first)):
@@ -128,20 +131,22 @@ def _dot(first: np.ndarray, second: np.ndarray) -> float:
     return total
 
 
-@kernel(fastmath=True)
+@kernel(inner=True, fastmath=True)
 def _add(target: np.ndarray, factor: float, values: np.ndarray) -> None:
     for i in range(len(target)):
         target[i] += factor * values[i]
 
 
-@kernel(fastmath=True)
+@kernel(inner=True, fastmath=True)
 def _scale(values: np.ndarray, factor: float) -> None:
     for i in range(len(values)):
         values[i] *= factor
 
 
-@kernel(fastmath=True)
+@kernel(inner=True, fastmath=True)
 def _centre(values: np.ndarray) -> None:
-    mean = values.sum() / len(values)
+    total = 0.0
     for i in range(len(values)):
-        values[i] -= mean
+        total += values[i]
+    for i in range(len(values)):
+        values[i] -= total / len(values)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kdash.kernels.allocating import zeros
 from kdash.kernels.compiling import kernel
 from kdash.kernels.lanes import filled, load, root, store
 from kdash.kernels.tiles import four_distances
@@ -11,7 +12,7 @@ from kdash.kernels.tiles import four_distances
 def means_and_scatter(X: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """Each cluster's mean, and its rows' squared distances from it. Negative labels are skipped."""
     n, p = X.shape
-    means, sizes, scatter = np.zeros((k, p)), np.zeros(k), np.zeros(k)
+    means, sizes, scatter = zeros((k, p)), zeros(k), zeros(k)
     for i in range(n):
         c = labels[i]
         if c >= 0:
@@ -60,7 +61,7 @@ def add_distance_sums(
 def pair_counts(labels: np.ndarray, absent: int) -> tuple[np.ndarray, np.ndarray]:
     """For rows j <= i, over the lines of `labels`: times in one cluster, and times both present."""
     n = labels.shape[1]
-    together, both = np.zeros((n, n), np.int16), np.zeros((n, n), np.int16)
+    together, both = zeros((n, n), np.int16), zeros((n, n), np.int16)
     for i in range(n):
         for line in range(len(labels)):
             own = labels[line, i]
@@ -76,7 +77,7 @@ def pair_counts(labels: np.ndarray, absent: int) -> tuple[np.ndarray, np.ndarray
 @kernel
 def share_histogram(parts: np.ndarray, wholes: np.ndarray, bins: int) -> tuple[np.ndarray, float]:
     """Of the defined shares below the diagonal: counts by ceil(share * bins), and their sum."""
-    counts, summed = np.zeros(bins + 1), 0.0
+    counts, summed = zeros(bins + 1), 0.0
     for i in range(len(parts)):
         for j in range(i):
             if wholes[i, j] > 0:
@@ -96,19 +97,21 @@ def centroids(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return cluster_moments(X, labels)[0]
 
 
-@kernel
 def pairs_together(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """For each partition in `first` and each in `second`, the pairs of rows that both join."""
-    together = np.zeros((len(first), len(second)))
-    width = second.max() + 1
-    cells = np.zeros((first.max() + 1) * width, np.int32)
+    return _pairs_together(first, second, first.max(axis=1) + 1, second.max(axis=1) + 1)
+
+
+@kernel
+def _pairs_together(
+    first: np.ndarray, second: np.ndarray, heights: np.ndarray, widths: np.ndarray
+) -> np.ndarray:
+    together = zeros((len(first), len(second)))
     for i in range(len(first)):
-        starts = first[i] * width
-        used = starts.max() + width
         for j in range(len(second)):
-            cells[:used], count = 0, 0
-            for row in range(len(starts)):
-                cell = starts[row] + second[j, row]
+            cells, count = zeros(heights[i] * widths[j], np.int32), 0
+            for row in range(first.shape[1]):
+                cell = first[i, row] * widths[j] + second[j, row]
                 count += cells[cell]
                 cells[cell] += 1
             together[i, j] = count

@@ -34,7 +34,7 @@ def tiled(X: np.ndarray, dtype: type) -> np.ndarray:
     return tiles
 
 
-@kernel(forceinline=True)
+@kernel(inner=True, forceinline=True)
 def four_distances(tiles: np.ndarray, t: int, points: np.ndarray, first: int) -> tuple:
     """Squared distances from the rows of tile t to each of `points[first : first + 4]`.
 

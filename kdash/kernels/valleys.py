@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from kdash.kernels import kernel
+from kdash.kernels.allocating import empty, zeros
+from kdash.kernels.compiling import kernel
 
 
 @kernel
@@ -16,20 +17,21 @@ def deepest_valley(
     Gives its z, its density as a share of the lower flank's, the share of rows on the wrong side,
     and its position. `widths` are those of the windows compared, in bins.
     """
-    left, right = np.median(first), np.median(second)
+    left, right = _median(first), _median(second)
     if right <= left:
         return 0.0, 1.0, 0.5, left
     step = (right - left) / bins
     # Each flank may reach as far again beyond its median; below[i] rows lie before edge i.
-    below = np.zeros(3 * bins + 1)
+    below = zeros(3 * bins + 1)
     for positions in (first, second):
         for position in positions:
             edge = (position - left) / step + bins + 1
             if 1 <= edge < 3 * bins + 1:
                 below[int(edge)] += 1
-    below = np.cumsum(below)
-    before = np.zeros((len(widths), len(below)))
-    after = np.zeros((len(widths), len(below)))
+    for i in range(3 * bins):
+        below[i + 1] += below[i]
+    before = zeros((len(widths), len(below)))
+    after = zeros((len(widths), len(below)))
     for w, width in enumerate(widths):
         for i in range(width, len(below)):
             j = len(below) - 1 - i
@@ -50,11 +52,39 @@ def deepest_valley(
                 if other_z > best:
                     best, floor = min(z, other_z), count / width / min(peak, other_peak)
                     cut = left + (start + width / 2 - bins) * step
-    astray = np.sum(first > cut) + np.sum(second < cut)
+    astray = 0
+    for position in first:
+        astray += position > cut
+    for position in second:
+        astray += position < cut
     return best, floor, astray / (len(first) + len(second)), cut
 
 
-@kernel
+@kernel(inner=True)
+def _median(values: np.ndarray) -> float:
+    """By Hoare's selection. numba takes a second to compile `np.median`."""
+    n, order = len(values), empty(len(values))
+    for i in range(n):
+        order[i] = values[i]
+    low, high, middle = 0, n - 1, n // 2
+    while low < high:
+        pivot, i, j = order[middle], low, high
+        while i <= j:
+            while order[i] < pivot:
+                i += 1
+            while order[j] > pivot:
+                j -= 1
+            if i <= j:
+                order[i], order[j] = order[j], order[i]
+                i, j = i + 1, j - 1
+        low, high = i if j < middle else low, j if middle < i else high
+    lower = order[(n - 1) // 2]
+    for i in range(0 if n % 2 else middle):
+        lower = max(lower, order[i])
+    return (lower + order[middle]) / 2
+
+
+@kernel(inner=True)
 def _best_flank(
     fullest: np.ndarray, count: float, width: int, n: int, widths: tuple[int, ...]
 ) -> tuple[float, float]:
