@@ -4,7 +4,6 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
-import sklearn.cluster
 
 from kdash.algorithms.pam import find_medoids
 from kdash.algorithms.shared import described, filed, on_at_most
@@ -21,6 +20,8 @@ _MISSED = "None of the preferences tried made it settle on that many exemplars."
 
 def exemplar_labels(costs: np.ndarray, price: float, seed: int) -> np.ndarray | None:
     """One run, with similarities −costs and preference −price. None if it does not settle."""
+    import sklearn.cluster
+
     # Exact ties make the messages oscillate.
     similarities = 1e-9 * generator(seed, "affinity ties").random(costs.shape) - costs / price
     with warnings.catch_warnings():

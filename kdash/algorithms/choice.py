@@ -5,12 +5,10 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from numbers import Number
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone
-from sklearn.pipeline import Pipeline
 
 from kdash.algorithms.ready import Solution, from_solutions, read_solutions
 from kdash.algorithms.shared import as_asked, described, filed
@@ -22,6 +20,9 @@ from kdash.core.space import Space
 from kdash.core.text import first_line
 from kdash.data.preparation.labels import label_codes
 from kdash.errors import DataError, NotApplicable, unknown_name
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 # In order of precedence: SpectralClustering has n_components too.
 _K_PARAMETERS = ("n_clusters", "n_components", "k")
@@ -133,6 +134,8 @@ def from_function(function: Callable[[np.ndarray, int], object]) -> Algorithm:
 
 def from_estimator(estimator: BaseEstimator) -> Algorithm:
     """An algorithm from a scikit-learn estimator or pipeline, of which only clones are fitted."""
+    from sklearn.base import clone
+
     prefix, last = _last_step(estimator)
     name = type(last).__name__
     if not (hasattr(last, "fit_predict") or hasattr(last, "predict")):
@@ -160,6 +163,8 @@ def from_estimator(estimator: BaseEstimator) -> Algorithm:
 
 def _last_step(estimator: BaseEstimator) -> tuple[str, BaseEstimator]:
     """The step that clusters, and the prefix of its parameters."""
+    from sklearn.pipeline import Pipeline
+
     prefix = ""
     while isinstance(estimator, Pipeline):
         step, estimator = estimator.steps[-1]
@@ -179,6 +184,8 @@ def _fit_clone(
     k: int | None,
     seed: int,
 ) -> object:
+    from sklearn.base import clone
+
     changes: dict[str, object] = {
         name: seed % 2**32
         for name, value in template.get_params().items()

@@ -7,7 +7,6 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
-from sklearn.cluster import kmeans_plusplus
 
 from kdash.algorithms.shared import as_asked
 from kdash.core.algorithm import Settings
@@ -137,6 +136,8 @@ def _weighted_means(X: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> n
 def _best_start(
     means: np.ndarray, sizes: np.ndarray, rivals: csr_array, k: int, seed: int
 ) -> np.ndarray | None:
+    from sklearn.cluster import kmeans_plusplus
+
     finished = []
     for start in range(_MAX_STARTS):
         state = derive_seed(seed, "constrained start", start)

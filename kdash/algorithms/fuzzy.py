@@ -4,7 +4,6 @@ from typing import TypedDict
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.preprocessing import normalize
 
 from kdash.core.options import options_named
 from kdash.core.pca import principal_axes
@@ -71,6 +70,8 @@ def _advice(X: np.ndarray, fuzzifier: float) -> str:
 
     λ is the largest share of any axis in the rows' directions from that mean.
     """
+    from sklearn.preprocessing import normalize
+
     directions = normalize(X - X.mean(axis=0))
     share = principal_axes(directions)[0][0] / len(X)
     if fuzzifier * (1 - 2 * share) <= 1:

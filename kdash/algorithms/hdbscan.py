@@ -4,7 +4,6 @@ from dataclasses import replace
 from statistics import mode
 
 import numpy as np
-from sklearn.cluster import HDBSCAN
 
 from kdash.algorithms.shared import described, filed, on_at_most
 from kdash.core.labels import count_clusters, one_cluster
@@ -24,6 +23,8 @@ def _suits_a_tree(space: Space) -> bool:
 
 
 def _partitions(space: Space, k_max: int) -> Fit:
+    from sklearn.cluster import HDBSCAN
+
     if space.n < 2 * _NEIGHBOURS:
         raise NotApplicable(f"HDBSCAN needs at least {2 * _NEIGHBOURS} rows.")
     sizes = np.unique(np.geomspace(_NEIGHBOURS, space.n // 2, _SIZES_TRIED).round().astype(int))

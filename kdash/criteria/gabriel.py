@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.stats import ortho_group
 
 from kdash.core.algorithm import Algorithm
 from kdash.core.keys import derive_seed, generator
@@ -63,6 +62,8 @@ def _cross_validate(sweep: Sweep, space: Space) -> Curve:
 
 def decorrelated(space: Space, labels: np.ndarray, seed: int) -> np.ndarray:
     """The rows, whitened by the covariance within these clusters and then rotated at random."""
+    from scipy.stats import ortho_group
+
     residuals = space.X - centroids(space.X, labels)[labels]
     _, singular, axes = np.linalg.svd(residuals, full_matrices=False)
     if singular[-1] ** 2 <= NEGLIGIBLE * max(singular[0] ** 2, space.X.var(axis=0).min()):

@@ -4,7 +4,6 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-from sklearn.cluster import kmeans_plusplus
 
 from kdash.core.keys import derive_seed
 from kdash.core.labels import adjusted_rand, rand
@@ -31,6 +30,8 @@ _FINEST_STABLE = "High is stable: the largest k within 0.01 of the maximum."
 
 
 def _single_run(space: Space, k_max: int, seed: int, run: int) -> np.ndarray:
+    from sklearn.cluster import kmeans_plusplus
+
     # The first k of k_max k-means++ centres are k-means++ centres too.
     X, state = space.X - space.X.mean(axis=0), derive_seed(seed, "restart", run)
     centres = kmeans_plusplus(X, k_max, random_state=state, n_local_trials=3)[0]

@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.stats import hypergeom
 
 from kdash.core.labels import cluster_sizes
 from kdash.core.options import options_named
@@ -108,6 +107,8 @@ def _terms(cell: object) -> set[str]:
 
 def _enrichment(labels: np.ndarray, terms: csr_array) -> tuple[float, float]:
     """The size-weighted mean and the best of the clusters' -log10 corrected p-values."""
+    from scipy.stats import hypergeom
+
     kept = np.flatnonzero((labels != NOISE) & (terms.sum(axis=1) > 0))
     if not len(kept):
         return np.nan, np.nan
