@@ -52,7 +52,7 @@ def test_blocks_give_what_reading_row_by_row_gives(odd, newline, size, ended):
     content = (newline.join([HEADER, *lines]) + newline * ended).encode()
     with patch.object(delimited, "_BLOCK_LINES", size):
         in_blocks = outcome(content)
-    with patch.object(delimited, "_split", lambda batch, separator: None):
+    with patch.object(delimited, "_split", lambda *lines: None):
         assert in_blocks == outcome(content)
 
 

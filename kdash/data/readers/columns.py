@@ -24,10 +24,14 @@ from kdash.data.readers.numbers import (
     MISSING_MARK,
     Convention,
     Spelling,
+    bare_numbers,
+    could_be_numbers,
     mark_seen,
     matches,
     parse,
 )
+from kdash.data.readers.strings import bytes_of, digit_at, holds, text_of, trimmed
+from kdash.data.readers.values import are_whole, sampled_rows
 from kdash.errors import DataError
 
 _CELLS_SEEN = 50_000
@@ -35,6 +39,8 @@ _CELLS_SEEN = 50_000
 _EARLY_DIGIT = r"^([^A-Za-z]*|.{1,4})[\d０-９]"
 _USUAL_MARKS = ("NA", "NaN", "nan")  # too plain to need a note
 _FEW = 50
+_STAND_INS = 3  # so many different words may stand in for measurements, as "refused" does
+_WITNESSES, _ENOUGH_WORDS = 1_000, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +53,7 @@ class Cells:
 
     @cached_property
     def blank(self) -> np.ndarray:
-        blank = np.asarray(pc.equal(pc.binary_length(pc.utf8_trim_whitespace(self.text)), 0))
+        blank = np.asarray(pc.equal(pc.binary_length(trimmed(self.text)), 0))
         return blank if self.numbers is None else blank & np.isnan(self.numbers)
 
     def where(self, keep: np.ndarray) -> Cells:
@@ -63,7 +69,7 @@ class Cells:
 def cells_of(values: Any) -> Cells:
     """The Cells of a column of Python objects or strings."""
     if isinstance(values.dtype, pd.StringDtype):
-        return Cells(pa.chunked_array(pa.array(values)).combine_chunks().fill_null(""), values)
+        return Cells(text_of(values), values)
     objects = np.asarray(values, dtype=object)
     try:
         numbers = np.array([_true_number(cell) for cell in objects], float)
@@ -133,10 +139,12 @@ def typed(
     text: Collection[Hashable] = (),
 ) -> Typed:
     """Reads the columns that hold numbers, other than those declared to be `text`."""
+    given = None if decimal == "auto" else decimal
+    if not columns:
+        return Typed(Convention(given, None, semicolons).mark)
     depth = max(5, _CELLS_SEEN // max(1, len(columns)))
     tops = [pc.utf8_slice_codeunits(cells.text[:depth], 0, 100) for cells in columns.values()]
     seen = pa.concat_arrays([top.cast(pa.large_string()) for top in [*tops, pa.array([""])]])
-    given = None if decimal == "auto" else decimal
     convention = Convention(given, mark_seen(pc.utf8_trim_whitespace(seen)), semicolons)
     read = {n: _numbers(cells, convention, n) for n, cells in columns.items() if n not in text}
     found = {name: column for name, column in read.items() if column is not None}
@@ -153,40 +161,62 @@ def typed(
 def as_numbers(values: pd.Series, spelling: Spelling) -> np.ndarray:
     """A column read as one of this spelling was, whatever its other cells hold."""
     cells = cells_of(values.astype(object) if values.dtype.kind == "m" else values)
-    return cells.with_true_numbers(spelling.values(pc.utf8_trim_whitespace(cells.text)))
+    return cells.with_true_numbers(spelling.values(trimmed(cells.text)))
 
 
 def _numbers(cells: Cells, convention: Convention, name: Hashable) -> _Column | None:
-    text = pc.utf8_trim_whitespace(cells.text)
-    if convention.mark == "." and cells.numbers is None and (plain := _plain(text)) is not None:
-        return _Column(text, Spelling(), plain, is_plain=True)
-    if cells.numbers is None and not matches(text, _EARLY_DIGIT).any():
-        return None
+    text = trimmed(cells.text)
+    if cells.numbers is None:
+        plain = bare_numbers(text, ".") if convention.mark == "." and len(text) else None
+        if plain is not None:
+            return _Column(text, Spelling(), plain, is_plain=True)
+        if _is_worded(text) or not _first(text, _EARLY_DIGIT) >= 0:
+            return None
     spelling, values = parse(text, convention, name)
     values = cells.with_true_numbers(values)
-    words = text.filter(np.isnan(values) & ~matches(text, MISSING_MARK))
-    found, kinds = values[~np.isnan(values)], words.unique()
+    unread = np.isnan(values)
+    words = text.filter(unread)
+    words = words.filter(~matches(words, MISSING_MARK))
+    found, kinds = values[~unread] if unread.any() else values, words.unique()
     levels = np.unique(found) if len(words) else found[:0]
     if len(words) and len(kinds) + len(levels) <= MAX_LEVELS:
         bare = [f"{level:g}" for level in levels] if cells.numbers is not None else []
         if numbered([*bare, *text.filter(~matches(text, MISSING_MARK)).unique().to_pylist()]):
             return None  # as numbers, the worded answers would be lost
-    # Any word that stands in for a measurement, such as "refused", may be frequent.
-    stand_ins = len(kinds) <= 3 and len(levels) > 10
+    stand_ins = len(kinds) <= _STAND_INS and len(levels) > 10  # these may be frequent
     if not len(found) or (len(words) > len(found) / 4 and not stand_ins):
         return None
-    if matches(text, BOUND).sum() >= len(found) and len(text.unique()) <= MAX_LEVELS:
+    if _has_at_most(text, MAX_LEVELS) and matches(text, BOUND).sum() >= len(found):
         return None  # bands, such as "<30" and ">=30"
     return _Column(text, spelling, values)
 
 
-def _plain(text: pa.Array) -> np.ndarray | None:
-    """The quick way, for a column of nothing but plain numbers."""
-    try:
-        text[:20].cast(pa.float64())  # failing on a whole column is slow
-        return text.cast(pa.float64()).to_numpy() if len(text) else None
-    except pa.ArrowInvalid:
-        return None
+def _is_worded(text: pa.Array) -> bool:
+    """Whether a long column can be no column of numbers, which a part of it shows."""
+    if len(text) <= _WITNESSES:
+        return False
+    some = text.take(sampled_rows(len(text), _WITNESSES))
+    if could_be_numbers(some):
+        return False
+    words = some.filter(~matches(some, MISSING_MARK))
+    # If four in five cells were numbers, a sample would not have so many words and none of them.
+    many = len(words) >= _ENOUGH_WORDS and len(words.unique()) > _STAND_INS
+    return many or not could_be_numbers(text.unique())
+
+
+def _first(
+    text: pa.Array, pattern: str, among: np.ndarray | None = None, being: bool = True
+) -> int:
+    """The first row that matches, or does not, or else -1. It is mostly near the top."""
+    for end in (_WITNESSES, len(text))[len(text) <= _WITNESSES :]:
+        found = (matches(text[:end], pattern) == being) & (among is None or among[:end])
+        if found.any():
+            return int(found.argmax())
+    return -1
+
+
+def _has_at_most(text: pa.Array, levels: int) -> bool:
+    return all(len(part.unique()) <= levels for part in (text[:_WITNESSES], text))
 
 
 def _codes(columns: dict[Hashable, _Column]) -> set[Hashable]:
@@ -207,10 +237,15 @@ def _notes(columns: dict[Hashable, _Column]) -> list[str]:
     for name, column in columns.items():
         read = ~np.isnan(column.values)
         plain = r"(?i)^[-+\d.einfty]*$" if column.spelling.mark == "." else r"^[-+]?\d*$"
-        if (odd := read & ~matches(column.text, plain)).any():
-            row, unit = odd.argmax(), " seconds" * column.spelling.duration
+        # Most columns of whole numbers, or with decimal points, have no other character.
+        data, least = bytes_of(column.text), "-" if column.spelling.mark == "." else "0"
+        bare = data.min(initial=255) >= ord(least) and data.max(initial=0) <= ord("9")
+        bare = bare and not holds(column.text, "/")
+        if not bare and (row := _first(column.text, plain, read, being=False)) >= 0:
+            unit = " seconds" * column.spelling.duration
             dressed[name] = f"{quoted(column.text[row].as_py())} as {column.values[row]:.15g}{unit}"
-        unread = column.text.filter(~read & ~matches(column.text, "^$"))
+        unread = column.text.filter(~read)
+        unread = unread.filter(pc.not_equal(unread, ""))
         if not set(unread.unique().to_pylist()) <= set(_USUAL_MARKS):
             lost[name] = unread
     notes: list[str] = []
@@ -227,32 +262,37 @@ def _notes(columns: dict[Hashable, _Column]) -> list[str]:
 
 
 def _narrowed(values: np.ndarray) -> np.ndarray:
-    whole = np.all(np.abs(values) < 2**53) and np.all(values == np.floor(values))
-    return values.astype(np.int64) if whole else values
+    whole = are_whole(values) and -(2**53) < values.min(initial=0) <= values.max(initial=0) < 2**53
+    return values.astype(np.int64 if whole else float, copy=False)
+
+
+def _has_fractions(values: np.ndarray) -> bool:
+    parts = () if values.dtype.kind == "i" else (values[:_WITNESSES], values)
+    return any(np.any(part > np.floor(part)) for part in parts)
 
 
 def is_padded(text: pa.Array, values: np.ndarray) -> bool:
     """Whether zeros lead the numbers, and not just by a slip."""
-    padded = text.filter(matches(text, r"^0\d"))
-    if not len(padded):
+    zeros = text.filter(digit_at(text, 0) == 0)
+    if not len(padded := zeros.filter(digit_at(zeros, 1) <= 9)):
         return False
-    whole = not np.any(values > np.floor(values))
-    if whole and matches(padded, r"^0\d\d+$").any():
+    if not _has_fractions(values) and matches(padded, r"^0\d\d+$").any():
         return True
     return len(padded) > 1 and not matches(text, r"^\d([.,]\d*)?$").any()
 
 
 def is_code(text: pa.Array, values: np.ndarray, name: Hashable) -> bool:
-    filled = np.isfinite(values).sum()
-    if np.any(values > np.floor(values)):
+    if _has_fractions(values):
         return _merges_spellings(text, values, name)
     if np.fmax.reduce(values, initial=0) < 100:
         return False
-    too_long = matches(text, r"^\d{16,}$").any()  # for a float to hold
-    phones = 2 * matches(text, r"^\+[\d ]{8,}$").sum() > filled and not np.any(values < 0)
+    filled = np.count_nonzero(np.isfinite(values))
+    if pc.max(pc.binary_length(text)).as_py() >= 16 and matches(text, r"^\d{16,}$").any():
+        return True  # too long for a float to hold
+    phones = holds(text, "+") and 2 * matches(text, r"^\+[\d ]{8,}$").sum() > filled
     # Scientific notation has one digit before the exponent.
-    articles = 5 * matches(text, r"^\d\d+[Ee]\d+$").sum() > filled
-    return bool(too_long or phones or articles)
+    articles = holds(text, "Ee") and 5 * matches(text, r"^\d\d+[Ee]\d+$").sum() > filled
+    return bool((phones and not np.any(values < 0)) or articles)
 
 
 def is_time_of_day(text: pa.Array, seconds: np.ndarray, name: Hashable) -> bool:
@@ -272,8 +312,11 @@ def _merges_spellings(text: pa.Array, values: np.ndarray, name: Hashable) -> boo
     named = names.CODE.fullmatch(names.words_of(name))
     if not named and len(np.unique(values[:1000])) > min(_FEW, len(values) / 5):
         return False
+    coded = text.dictionary_encode()
+    text, rows = coded.dictionary, np.zeros(len(coded.dictionary), int)
+    rows[coded.indices] = np.arange(len(coded))
     decimals = matches(text, r"^\d+[.,]\d*[1-9]0*$" if not named else r"^\d+([.,]\d+)?$")
-    distinct = len(np.unique(values[decimals]))
-    merged = pc.count_distinct(text.filter(decimals)).as_py() - distinct
+    distinct = len(np.unique(values[rows[decimals]]))
+    merged = int(decimals.sum()) - distinct
     # Files joined from two sources write many of their measurements in two ways.
     return merged > 0 and bool(named or merged <= max(1, distinct / 3))

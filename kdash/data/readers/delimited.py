@@ -1,15 +1,17 @@
 """Text files: CSV, TSV, columns between spaces, and ARFF."""
 
+import codecs
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from io import BytesIO, StringIO, TextIOWrapper
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
 import chardet
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -35,6 +37,8 @@ _SAMPLE_LINES = 120
 _SAMPLE_WIDTH, _SAMPLE_BYTES, _LONG_CELL = 1_000, 2**17, 200
 _QUOTED_CELL = re.compile(r'(?<![^\t;,|\r\n])"(?:[^"]++|"")*+"(?![^\t;,|\r\n])')
 _BATCH_CELLS = 500_000
+_LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)?")
+_SCANNED_BYTES = 2**18  # at a time, which the processor's cache holds
 _BLOCK_LINES, _BLOCK_BYTES = 20_000, 2**23  # one odd line has its whole block read row by row
 
 
@@ -51,6 +55,7 @@ def read_delimited(name: str, content: bytes, options: DataOptions) -> Source:
 
 
 def encoding_of(content: bytes) -> str | None:
+    content = content[:_SAMPLE_BYTES] if content.isascii() else content
     found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
     return found["encoding"]
 
@@ -58,24 +63,36 @@ def encoding_of(content: bytes) -> str | None:
 def _read_text(
     name: str, content: bytes, encoding: str, count: int, options: DataOptions
 ) -> Source:
-    def lines() -> Iterator[str]:
-        text = TextIOWrapper(BytesIO(content), encoding, newline="")
-        return chain([text.readline().lstrip("\ufeff")], text)
-
-    sample = _sample(lines())
+    content = _as_utf8(content, encoding)
+    sample = _sample(_lines(content))
     check_not_markup(name, "".join(sample))
     newline = "\n" if sample and re.search("[^\r]\n$", sample[0]) else "\r\n"
     rows: Iterable[Row | Block]
-    if is_arff(lines()):
-        separator, (header, rows) = ",", read_arff(lines())
+    if is_arff(_lines(content)):
+        separator, (header, rows) = ",", read_arff(_lines(content))
     else:
         separator = _separator(sample, options.decimal)
-        padded = separator == " " or (b'"' in content and _is_padded(lines(), separator))
-        rows = Layout(_records(lines, separator, padded), options.header, aligned=separator != " ")
+        padded = separator == " " or _is_padded(content, separator)
+        records = _records(content, separator, padded)
+        rows = Layout(records, options.header, aligned=separator != " ")
         header = rows.header
     check_shape(count - 1, len(header.columns))
     columns = [Cells(column) for column in _columns(rows, len(header.columns))]
     return source_of(name, header, columns, options.decimal, Dialect(separator, newline, encoding))
+
+
+def _as_utf8(content: bytes, encoding: str) -> bytes:
+    """Without a mark at its start."""
+    kind = codecs.lookup(encoding).name
+    if not (kind in ("utf-8", "utf-8-sig") or (kind == "ascii" and content.isascii())):
+        content = TextIOWrapper(BytesIO(content), encoding, newline="").read().encode()
+    return content[re.match(rb"(?:\xef\xbb\xbf)*+", content).end() :]  # type: ignore[union-attr]
+
+
+def _lines(content: bytes, start: int = 0) -> Iterator[str]:
+    stream = BytesIO(content)
+    stream.seek(start)
+    return TextIOWrapper(stream, "utf-8", newline="")
 
 
 def _sample(lines: Iterable[str]) -> list[str]:
@@ -96,15 +113,29 @@ def _sample(lines: Iterable[str]) -> list[str]:
 
 def _count_lines(name: str, content: bytes) -> int:
     """Refuses too many lines, and one too long to split, before anything is decoded."""
-    start = 0
-    while len(content) - start > MAX_LINE_BYTES:
-        end = max(content.rfind(mark, start, start + MAX_LINE_BYTES + 1) for mark in b"\r\n")
-        if end < 0:
-            raise too_large(f"A line of {quoted(name)}", MAX_LINE_BYTES)
-        start = end + 1
-    count = content.count(b"\n") or content.count(b"\r")
+    if _has_line_over(MAX_LINE_BYTES, content, 0, len(content)):
+        raise too_large(f"A line of {quoted(name)}", MAX_LINE_BYTES)
+    count = _count(content, "\n") or _count(content, "\r")
     check_count(count - 1, "rows", MAX_ROWS)
     return count
+
+
+def _has_line_over(limit: int, content: bytes, start: int, end: int) -> bool:
+    while end - start > limit:
+        last = max(content.rfind(mark, start, start + limit + 1) for mark in b"\r\n")
+        if last < 0:
+            return True
+        start = last + 1
+    return False
+
+
+def _scanned(content: bytes | memoryview) -> Iterator[tuple[int, np.ndarray]]:
+    data = np.frombuffer(content, np.uint8)
+    return ((at, data[at : at + _SCANNED_BYTES]) for at in range(0, len(data), _SCANNED_BYTES))
+
+
+def _count(content: bytes | memoryview, mark: str) -> int:
+    return sum(int(np.count_nonzero(part == ord(mark))) for _, part in _scanned(content))
 
 
 def _reader(
@@ -128,57 +159,79 @@ def _evenly_spaced(lines: Iterable[str]) -> Iterator[str]:
         yield '"'.join(parts) if inside else '"'.join(parts).rstrip()
 
 
-def _is_padded(lines: Iterable[str], separator: str) -> bool:
+def _is_padded(content: bytes, separator: str) -> bool:
     """Whether spaces stand before opening quotes. In any other file they belong to their cell."""
-    quotes = re.compile(rf'(?:^|[{separator}]) +"|"[^"]*"', re.M)
-    found = quotes.finditer("".join(line for line in lines if '"' in line))
-    return any(each[0][0] != '"' for each in found)
+    data, inside, closed = np.frombuffer(content, np.uint8), 0, 0
+    for start, part in _scanned(content if b'"' in content else b""):
+        quotes = np.r_[closed, start + np.flatnonzero(part == ord('"'))]
+        before, opening = quotes[inside:-1:2], quotes[inside + 1 :: 2]
+        spaced = (data[opening - 1] == ord(" ")) & (opening > 0)
+        for low, high in zip(before[spaced].tolist(), opening[spaced].tolist(), strict=True):
+            if content[low:high].rstrip(b" ")[-1:] in (b"", b"\n", separator.encode()):
+                return True
+        inside, closed = (inside + len(quotes) - 1) % 2, quotes[-1]
+    return False
 
 
-def _records(lines: Callable[[], Iterator[str]], separator: str, padded: bool) -> Iterator[Line]:
+def _records(content: bytes, separator: str, padded: bool) -> Iterator[Line]:
     """Each record, or past the head a Block of them, with the number of its first line."""
-    rest, number, records, checked = lines(), 1, 0, False
-    size = HEAD_ROWS
-    while batch := list(islice(rest, size)):
-        size = min(_BLOCK_LINES, 1 + _BLOCK_BYTES * len(batch) // (1 + sum(map(len, batch))))
-        block = None if padded or records < HEAD_ROWS else _split(batch, separator)
-        if block is not None:
+    start, number, records, checked = 0, 1, 0, False
+
+    def counted(lines: Iterator[str]) -> Iterator[str]:
+        nonlocal start
+        for line in lines:
+            start += len(line.encode())
+            yield line
+
+    while start < len(content):
+        size = min(_BLOCK_BYTES, start * _BLOCK_LINES // number)
+        end = _LINE.match(content, start + size).end()  # type: ignore[union-attr]
+        in_blocks = not padded and records >= HEAD_ROWS
+        if in_blocks and (block := _split(content, start, end, separator)) is not None:
             yield number, block
-            number += len(batch)
+            start, number = end, number + len(block)
             continue
-        # The last record may reach beyond the batch.
-        reader, start = _reader(chain(batch, rest), separator, padded), number
+        # The last record may reach beyond the end.
+        reader, first = _reader(counted(_lines(content, start)), separator, padded), number
         try:
-            while number < start + len(batch):
+            while start < (end if in_blocks else len(content)):
                 row = next(reader)
                 # A stray quote swallows the lines after it. Strict reading tells that from a cell
                 # with line breaks, but would refuse harmless quotes in other files.
-                if start + reader.line_num > number + 1 and not checked:
+                if first + reader.line_num > number + 1 and not checked:
                     checked = True
-                    _check_quotes(_reader(lines(), separator, padded, strict=True))
+                    _check_quotes(_reader(_lines(content), separator, padded, strict=True))
                 yield number, row
-                number, records = start + reader.line_num, records + 1
+                number, records = first + reader.line_num, records + 1
+                if records == HEAD_ROWS:
+                    break
         except csv.Error as error:
             raise _bad_quote(number, error) from None
 
 
-def _split(batch: list[str], separator: str) -> Block | None:
-    """The lines as columns of text, if each of them is one whole record of the same width."""
-    if max(map(len, batch)) > csv.field_size_limit():  # it may hold a cell that is too long
+def _split(content: bytes, start: int, end: int, separator: str) -> Block | None:
+    """These lines as columns of text, if each of them is one whole record of the same width."""
+    if _has_line_over(csv.field_size_limit(), content, start, end):  # so may be one of its cells
         return None
-    names = [f"f{i}" for i in range(batch[0].count(separator) + 1)]
-    text = "".join(["\n", *batch]).encode()  # at the very start, Arrow would drop a U+FEFF
+    lines = memoryview(content)[start:end]
+    count = _count(lines, "\n") + (lines[-1] != ord("\n"))
+    if content.find(b"\r", start, end) >= 0:
+        data = np.frombuffer(lines, np.uint8)
+        count += np.count_nonzero((data[:-1] == ord("\r")) & (data[1:] != ord("\n")))
+    most = _LINE.match(content, start)[0].count(separator.encode()) + 1  # type: ignore[index]
     try:
         block = pyarrow.csv.read_csv(
-            pa.py_buffer(text),
-            pyarrow.csv.ReadOptions(block_size=len(text) + 1, autogenerate_column_names=True),
+            pa.py_buffer(content)[start - 1 : end],  # at the very start, Arrow would drop a U+FEFF
+            pyarrow.csv.ReadOptions(block_size=len(lines) + 2, autogenerate_column_names=True),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            pyarrow.csv.ConvertOptions(
+                column_types={f"f{i}": pa.large_string() for i in range(most)}
+            ),
         )
     except pa.ArrowInvalid:
         return None
-    left_open = len(block) == len(batch) and block.columns[-1][-1].as_py().endswith(("\r", "\n"))
-    return block if len(block) == len(batch) and not left_open else None
+    left_open = len(block) == count and block.columns[-1][-1].as_py().endswith(("\r", "\n"))
+    return block if len(block) == count and not left_open else None
 
 
 def _check_quotes(reader: Reader) -> None:
@@ -267,6 +320,6 @@ def _columns(body: Iterable[Row | Block], width: int) -> Iterator[pa.Array]:
 def _batches(body: Iterable[Row | Block], size: int) -> Iterator[list[pa.Array]]:
     for kind, parts in groupby(body, type):
         if kind is pa.Table:
-            yield from ([column.combine_chunks() for column in block] for block in parts)
+            yield from (batch.columns for block in parts for batch in block.to_batches())
         while rows := list(islice(parts, size)):
             yield [pa.array(cells, pa.large_string()) for cells in zip(*rows, strict=True)]

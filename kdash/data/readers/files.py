@@ -116,14 +116,16 @@ def _content(path: Path) -> bytes | None:
         with path.open("rb") as stream:
             if stream.peek(len(HDF5)).startswith(HDF5):
                 return None
-            check_bytes(quoted(path.name), path.stat().st_size, MAX_FILE_BYTES)
-            return _bounded(stream, quoted(path.name))
+            check_bytes(quoted(path.name), size := path.stat().st_size, MAX_FILE_BYTES)
+            return _bounded(stream, quoted(path.name), size)
     except OSError as error:
         raise DataError(f"Cannot read {str(path)[:300]!r}: {error.strerror}.") from None
 
 
-def _bounded(stream: IO[bytes], what: str) -> bytes:
-    content = BytesIO()
+def _bounded(stream: IO[bytes], what: str, expected: int) -> bytes:
+    """A pipe, or a file that is still written, may hold more than is `expected`."""
+    content = BytesIO(stream.read(expected))
+    content.seek(0, os.SEEK_END)
     while block := stream.read(2**24):
         check_bytes(what, content.tell() + len(block), MAX_FILE_BYTES)
         content.write(block)

@@ -15,6 +15,7 @@ from kdash.core.text import counted, named, quoting
 from kdash.data.readers.columns import Cells, renamed, typed
 from kdash.data.readers.numbers import matches
 from kdash.data.readers.source import Dialect, Source
+from kdash.data.readers.strings import bytes_of, joined
 
 _LABEL_COLUMNS = 3  # the word "Total" stands in one of the first
 _SUM = (
@@ -35,7 +36,7 @@ _STATISTICS: dict[str, tuple[Callable[..., Any], ...]] = {
 }
 _ANY = "|".join(_STATISTICS)
 _MOST_AT_THE_END = 10
-_ENOUGH_COLUMNS = 200
+_ENOUGH_COLUMNS, _TOP_ROWS = 200, 5_000
 _ENOUGH_ROWS = 5  # so that a match in one column is no accident
 
 
@@ -108,14 +109,18 @@ def _without(columns: dict[Hashable, Cells], rows: np.ndarray) -> dict[Hashable,
 
 def _spacers(columns: list[Cells]) -> np.ndarray:
     """The empty rows, unless every column has other holes: then they may well be records."""
-    empty = np.logical_and.reduce([column.blank for column in columns])
+    empty = columns[0].blank if columns else np.zeros(0, dtype=bool)
+    for column in columns:
+        if not (empty := empty & column.blank).any():
+            return empty
     return empty & (not all(column.blank[~empty].any() for column in columns))
 
 
 def _kept(cells: Cells) -> pd.Series:
     if cells.given is not None:
         return pd.Series(cells.given).infer_objects()
-    return pc.if_else(pc.equal(cells.text, ""), None, cells.text).to_pandas()
+    text, empty = cells.text, pc.equal(cells.text, "")
+    return (pc.if_else(empty, None, text) if empty.true_count else text).to_pandas()
 
 
 def _as_given(cells: Cells) -> Any:
@@ -158,22 +163,35 @@ def totals_rows(labels: list[pa.Array], columns: list[np.ndarray]) -> np.ndarray
         found[pending] = True
     elif _is_sum(pending[-1], slice(None), data, columns, named=True):
         found[pending[-1]] = True
-    if not found.any():
+    # An unnamed sum is at least twice as large as each of its parts.
+    if not found.any() and not all(_is_outdone(column, data) for column in columns):
         data[-1] = False
         found[-1] = _is_sum(len(found) - 1, slice(None), data, columns, named=False)
     return found
+
+
+def _is_outdone(column: np.ndarray, data: np.ndarray) -> bool:
+    """Whether one of the first rows has half the size of the last, if that has a value."""
+    top = np.abs(column[:-1][:_TOP_ROWS][data[:-1][:_TOP_ROWS]])
+    return not abs(column[-1]) > 2 * top[np.isfinite(top)].max(initial=0)
 
 
 def _words(labels: list[pa.Array]) -> dict[int, str]:
     """By row, the word for a statistic with which its label starts or ends."""
     words: dict[int, str] = {}
     pattern = rf"(?i)^\W*(?P<word>{_ANY})(?:[ .:(].*)?$|^.* (?P<last>totals?|sum|mean|average)\W*$"
+    # Only sums are looked for above the last rows, unless those have such a word too.
+    labels = [text for text in labels if bytes_of(text).max(initial=0) >= ord("A")]
+    if not any(
+        matches(text[-_MOST_AT_THE_END:], pattern).any() or matches(joined(text), f"(?i){_SUM}")[0]
+        for text in labels
+    ):
+        return words
     for text in labels:
         rows = np.flatnonzero(matches(text, pattern))
-        for row, parts in zip(
-            rows.tolist(), pc.extract_regex(text.take(rows), pattern), strict=True
-        ):
-            words.setdefault(row, (parts["word"].as_py() or parts["last"].as_py()).lower())
+        found = pc.extract_regex(text.take(rows), pattern).to_pylist()
+        for row, parts in zip(rows.tolist(), found, strict=True):
+            words.setdefault(row, (parts["word"] or parts["last"]).lower())
     return dict(sorted(words.items()))
 
 

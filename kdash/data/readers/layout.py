@@ -14,6 +14,8 @@ from kdash.data.limits import MAX_COLUMNS, check_count
 from kdash.data.readers.declarations import declared_header
 from kdash.data.readers.grid import Header, Heading
 from kdash.data.readers.headings import Head, column_names, header_and_start, is_comment
+from kdash.data.readers.numbers import matches
+from kdash.data.readers.strings import holds
 from kdash.errors import DataError
 
 Row = list[Any]  # an empty cell is ""
@@ -97,10 +99,10 @@ class Layout:
                 yield from enumerate(_rows_of(block), number)
 
     def _is_all_data(self, block: Block) -> bool:
-        first, ends = block.column(0), _rows_of(block.take([0, len(block) - 1]))
+        first, ends = block.column(0).combine_chunks(), _rows_of(block.take([0, len(block) - 1]))
         return not (
             block.num_columns != self.width
-            or pc.any(pc.match_substring_regex(first, r"^\s*(#|//)")).as_py()
+            or (holds(first, "#/") and matches(first, r"^\s*(#|//)").any())
             or (self._repeat and pc.any(pc.equal(first, self._repeat[0])).as_py())
             or any(self._may_be_footnote(row, after_gap=True) for row in ends)
         )

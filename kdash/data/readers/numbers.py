@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kdash.core.text import quoted
+from kdash.data.readers.strings import bytes_of, digit_at, holds, with_points
 from kdash.errors import DataError
 
 # These patterns serve both Python's engine and Arrow's.
@@ -42,7 +44,8 @@ def _pattern(decimal: str, group: str) -> str:
 _GROUPS = {".": ",", ",": "."}
 _NUMBER = {decimal: _pattern(decimal, group) for decimal, group in _GROUPS.items()}
 _ANY_NUMBER = re.compile("|".join(pattern[4:] for pattern in _NUMBER.values()), re.I | re.ASCII)
-_WITH_UNIT = rf"^(?P<number>[-+]?[\d.,]+)[{_SPACES}]+(?P<unit>[A-Za-zµ/²³]{{1,6}})$"
+_UNIT = "[A-Za-zµ/²³]{1,6}"
+_WITH_UNIT = rf"^(?P<number>[-+]?[\d.,]+)[{_SPACES}]+(?P<unit>{_UNIT})$"
 _MAGNITUDES = ("k", "K", "m", "M", "B", "bn", "mn", "mio", "Mio", "Mrd")
 _DURATIONS = (
     r"^(?:(?P<d>\d+) days?,? )?(?:(?P<h>\d+):)?(?P<m>\d+):(?P<s>[0-5]\d(?:[.,]\d+)?)$",
@@ -70,6 +73,8 @@ def is_missing(cell: str) -> bool:
 
 
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:
+    if not len(cells):  # compiling the pattern is most of the work on a small table
+        return np.zeros(0, dtype=bool)
     return np.asarray(pc.match_substring_regex(cells, pattern).fill_null(False))
 
 
@@ -107,8 +112,46 @@ def mark_seen(cells: pa.Array) -> str | None:
     return _mark_of(_readable(_cleaned(cells, _FLAG)), margin=10)
 
 
+def could_be_numbers(cells: pa.Array) -> bool:
+    """Whether any of these trimmed cells is a number in some spelling."""
+    spellings = Spelling(suffix=_UNIT), Spelling(duration=True)
+    return any(not np.isnan(spelling.values(cells)).all() for spelling in spellings)
+
+
+def bare_numbers(cells: pa.Array, mark: str) -> np.ndarray | None:
+    """If Arrow can read every one of these trimmed cells; NaN for a null."""
+    if mark == ",":
+        if holds(cells, "."):
+            return None
+        cells = with_points(cells)
+    data = bytes_of(cells)
+    whole = not cells.null_count and data.max(initial=0) <= ord("9") and not holds(cells, ".+")
+    for kind in (pa.int64(), pa.float64())[not whole :]:  # integers take half the time
+        with suppress(pa.ArrowInvalid):
+            cells[:20].cast(kind)  # failing on a whole column is slow
+            return cells.cast(kind).to_numpy(zero_copy_only=False)
+    return None
+
+
+def _with_holes(cells: pa.Array, convention: Convention) -> tuple[Spelling, np.ndarray] | None:
+    """Most columns have nothing but bare numbers and marks for missing ones."""
+    if convention.mark == "," and not (convention.given or convention.seen) and holds(cells, ","):
+        return None  # which mark this is has yet to be found out
+    missing = digit_at(cells, -1) > 9
+    if not matches(cells.filter(missing).unique(), MISSING_MARK).all():
+        return None
+    found = bare_numbers(cells.filter(~missing) if missing.any() else cells, convention.mark)
+    if found is None:
+        return None
+    values = np.full(len(cells), np.nan)
+    values[~missing] = found
+    return Spelling(convention.mark, _FLAG), values
+
+
 def parse(cells: pa.Array, convention: Convention, column: object) -> tuple[Spelling, np.ndarray]:
     """How a column of trimmed cells is spelled, and its values."""
+    if bare := _with_holes(cells, convention):
+        return bare
     if matches(cells, _OF_TWO_PARTS).any():
         seconds = _seconds(cells)
         if 2 * np.isfinite(seconds).sum() > np.sum(~matches(cells, MISSING_MARK)):

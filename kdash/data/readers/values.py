@@ -24,7 +24,7 @@ def is_number(dtype: Dtype) -> bool:
 
 def are_whole(values: np.ndarray) -> bool:
     """Block by block, since a large matrix leaves no room for a rounded copy."""
-    blocks = np.array_split(values, 1 + values.size // 2**22)
+    blocks = np.array_split(values, 1 + values.size // 2**16)
     return values.dtype.kind in "biu" or all(np.all(b == np.floor(b)) for b in blocks)
 
 
