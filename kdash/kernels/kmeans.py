@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kdash.core.records import FEWEST_AVERAGED
+from kdash.kernels import ahead  # noqa: F401  # it listens for k-means to be compiled
 from kdash.kernels.descent import Points, assign, descend, recentre, search
 from kdash.kernels.lanes import LANES
 from kdash.kernels.sums import means_and_scatter
