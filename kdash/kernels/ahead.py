@@ -24,7 +24,7 @@ def compile_later_kernels() -> None:
     from kdash.kernels.tiles import LANES, tiled
 
     X, cells = np.eye(4), np.zeros(1, np.intp)
-    valleys.deepest_valley(X[0], X[1], 1, 1, (1,) * 7)
+    valleys.deepest_valley(X[0], X[1], 1, 1, (1,))
     em.iterate(X, X[:1], em.FULL, np.ones(1), np.ones((1, 4)), np.ones((1, 4, 4)), 0.0, 0)
     nearest.nearest_others(X, 1)
     sums.pairs_together(*np.zeros((2, 1, 1), np.int32))

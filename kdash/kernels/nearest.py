@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kdash.kernels.allocating import empty
 from kdash.kernels.compiling import kernel
 from kdash.kernels.descent import assign
-from kdash.kernels.lanes import LANES, less_bits, load, lowest_bit, store
+from kdash.kernels.lanes import LANES, less_bits, load, lowest_bit
 from kdash.kernels.tiles import four_distances, tiled
 
 _PIVOTS = 64
+_ROUNDING = 2.0**-22  # four times that of single precision
 
 
 def nearest_rows(X: np.ndarray, among: np.ndarray) -> np.ndarray:
@@ -49,37 +49,60 @@ def _nearest(X: np.ndarray, among: np.ndarray) -> np.ndarray:
 
 
 def nearest_others(X: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Distances to each row's `count` nearest other rows, nearest first, and their positions."""
-    tiles, rows = tiled(X, np.float64), np.zeros((len(X) + 3, X.shape[1]))
-    rows[: len(X)] = X
-    squares = np.full((len(tiles) * LANES, count), np.inf)
-    found = np.zeros(squares.shape, np.intp)
-    _keep_nearest(tiles, rows, squares, found)
-    return np.sqrt(squares[: len(X)]), found[: len(X)]
+    """Distances to each row's `count` nearest other rows, nearest first, and their positions.
+
+    Single precision, with an allowance for its rounding, rules most pairs out. The rest are
+    measured exactly, and the earlier row wins a tie.
+    """
+    X, (n, p) = np.array(X, np.float64, order="C"), X.shape
+    unit = X - np.median(X[:: 1 + n // _PIVOTS], axis=0)
+    extent = max(unit.max(), -unit.min()) or 1.0
+    unit /= extent
+    # Any `count` rows give a first bound. In a sorted table, those next to a row give a good one.
+    beside = [_squares(unit - np.roll(unit, step, axis=0)) for step in range(count + 1)]
+    reach = np.sqrt(np.max(beside, axis=0))
+    # Rounding moves a row by a share of its length, and a sum of squares by a share for each term.
+    slack, margin = _ROUNDING * np.sqrt(_squares(unit)) + 1e-18, 1 + _ROUNDING * (p + 8)
+    bounds = np.append(margin * (reach + slack) ** 2, np.zeros(-n % LANES)).astype(np.float32)
+    rough = tiled(unit, np.float32), np.vstack([unit, np.zeros((3, p))], dtype=np.float32)
+    squares, found = np.full((n, count), np.inf), np.zeros((n, count), np.intp)
+    _keep_nearest(X, *rough, bounds, extent, slack, margin, squares, found)
+    return np.sqrt(squares), found
 
 
-@kernel
+@kernel(fastmath={"contract"})
 def _keep_nearest(
-    tiles: np.ndarray, rows: np.ndarray, squares: np.ndarray, found: np.ndarray
+    X: np.ndarray,
+    tiles: np.ndarray,
+    rows: np.ndarray,
+    bounds: np.ndarray,
+    extent: float,
+    slack: np.ndarray,
+    margin: float,
+    squares: np.ndarray,
+    found: np.ndarray,
 ) -> None:
-    n, last = len(rows) - 3, squares.shape[1] - 1
-    offered, farthest = empty(LANES), empty(LANES)
+    """Row i is measured against those whose rough square is under `bounds[i]`, which tightens."""
+    n, last = len(X), squares.shape[1] - 1
     for t in range(len(tiles)):
-        store(farthest, (0,), np.inf)
         for first in range(0, n, 4):
-            distances = four_distances(tiles, t, rows, first)
+            distances, nearer = four_distances(tiles, t, rows, first), 0
             for step in range(4):
-                nearer = less_bits(distances[step], load(farthest, (0,)))
-                while nearer:
-                    store(offered, (0,), distances[step])
-                    lane = lowest_bit(nearer)
-                    nearer &= nearer - 1
-                    i, other, place = t * LANES + lane, first + step, last
-                    if other == i or other >= n:
-                        continue
-                    while place and squares[i, place - 1] > offered[lane]:
-                        squares[i, place] = squares[i, place - 1]
-                        found[i, place] = found[i, place - 1]
-                        place -= 1
-                    squares[i, place], found[i, place] = offered[lane], other
-                    farthest[lane] = squares[i, last]
+                nearer |= less_bits(distances[step], load(bounds, (t * LANES,))) << step * LANES
+            while nearer:
+                bit = lowest_bit(nearer)
+                nearer ^= 1 << bit
+                i, other, place, square = t * LANES + bit % LANES, first + bit // LANES, last, 0.0
+                if other == i or other >= n:
+                    continue
+                for j in range(X.shape[1]):
+                    square += (X[i, j] - X[other, j]) * (X[i, j] - X[other, j])
+                if square >= squares[i, last]:
+                    continue
+                while place and squares[i, place - 1] > square:
+                    squares[i, place] = squares[i, place - 1]
+                    found[i, place] = found[i, place - 1]
+                    place -= 1
+                squares[i, place], found[i, place] = square, other
+                reach = np.sqrt(squares[i, last]) / extent + slack[i]
+                bounds[i] = min(bounds[i], margin * reach * reach) if squares[i, last] else 0.0

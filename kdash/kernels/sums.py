@@ -5,7 +5,7 @@ import numpy as np
 from kdash.kernels.allocating import zeros
 from kdash.kernels.compiling import kernel
 from kdash.kernels.lanes import filled, load, root, store
-from kdash.kernels.tiles import four_distances
+from kdash.kernels.tiles import two_distances
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -44,9 +44,9 @@ def add_distance_sums(
     n = len(cells)
     for t in range(len(tiles)):
         running = filled(tiles, 0)
-        for first in range(0, n, 4):
-            squares = four_distances(tiles, t, rows, first)
-            for step in range(4):
+        for first in range(0, n, 2):
+            squares = two_distances(tiles, t, rows, first)
+            for step in range(2):
                 i = first + step
                 if i < n:
                     running = running + root(squares[step])

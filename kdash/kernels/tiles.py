@@ -47,3 +47,14 @@ def four_distances(tiles: np.ndarray, t: int, points: np.ndarray, first: int) ->
         to_c, to_d = x - spread(points, (first + 2, j)), x - spread(points, (first + 3, j))
         a, b, c, d = a + to_a * to_a, b + to_b * to_b, c + to_c * to_c, d + to_d * to_d
     return a, b, c, d
+
+
+@kernel(inner=True, forceinline=True)
+def two_distances(tiles: np.ndarray, t: int, points: np.ndarray, first: int) -> tuple:
+    """As `four_distances`, for double precision, where four sums would not fit the registers."""
+    a = b = filled(tiles, 0)
+    for j in range(tiles.shape[1]):
+        x = load(tiles, (t, j, 0))
+        to_a, to_b = x - spread(points, (first, j)), x - spread(points, (first + 1, j))
+        a, b = a + to_a * to_a, b + to_b * to_b
+    return a, b

@@ -8,7 +8,6 @@ from kdash.kernels.allocating import empty, zeros
 from kdash.kernels.compiling import kernel
 
 
-@kernel
 def deepest_valley(
     first: np.ndarray, second: np.ndarray, n: int, bins: int, widths: tuple[int, ...]
 ) -> tuple[float, float, float, float]:
@@ -17,6 +16,13 @@ def deepest_valley(
     Gives its z, its density as a share of the lower flank's, the share of rows on the wrong side,
     and its position. `widths` are those of the windows compared, in bins.
     """
+    return _scan(first, second, n, bins, np.array(widths))
+
+
+@kernel
+def _scan(
+    first: np.ndarray, second: np.ndarray, n: int, bins: int, widths: np.ndarray
+) -> tuple[float, float, float, float]:
     left, right = _median(first), _median(second)
     if right <= left:
         return 0.0, 1.0, 0.5, left
@@ -86,7 +92,7 @@ def _median(values: np.ndarray) -> float:
 
 @kernel(inner=True)
 def _best_flank(
-    fullest: np.ndarray, count: float, width: int, n: int, widths: tuple[int, ...]
+    fullest: np.ndarray, count: float, width: int, n: int, widths: np.ndarray
 ) -> tuple[float, float]:
     """The largest root deviance of a flank against equal density, and that flank's density."""
     best, peak = 0.0, 0.0
