@@ -75,7 +75,7 @@ def test_gabriel_has_its_authors_errors_on_the_same_folds(name, oracle, monkeypa
         return generator(seed, purpose)
 
     monkeypatch.setattr(gabriel, "generator", dealing)
-    monkeypatch.setattr(gabriel, "ortho_group", SimpleNamespace(rvs=lambda p, **_: np.eye(p)))
+    monkeypatch.setattr("scipy.stats.ortho_group.rvs", lambda p, **_: np.eye(p))
     assert gabriel_errors("gabriel", name, 4) == pytest.approx(oracle["plain"], rel=1e-8)
     # The authors add 1e-5 to the singular values.
     whitened = gabriel_errors("gabriel_corrected", name, 4)
