@@ -18,7 +18,7 @@ class NotApplicable(Exception):
 
 
 class Cancelled(Exception):
-    """The run was stopped between two tasks."""
+    """The run was stopped."""
 
 
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> DataError:

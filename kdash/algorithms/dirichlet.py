@@ -9,9 +9,10 @@ from scipy.special import digamma, gammaln, zeta
 from kdash.algorithms.latent_class import LatentClasses
 from kdash.algorithms.mixture_model import MAX_STEPS, TOLERANCE, indicators
 from kdash.core.algorithm import Settings
-from kdash.core.records import Fit
+from kdash.core.records import INLINE, Fit, Tasks
 from kdash.core.registry import algorithm
 from kdash.core.space import Space
+from kdash.core.stopping import stop_if_unwanted
 from kdash.core.text import counted
 from kdash.data import Dataset
 from kdash.data.preparation.encoding import Filling
@@ -114,6 +115,7 @@ def dirichlet_em(
         _CONCENTRATIONS[0]
     )
     for _ in range(steps):
+        stop_if_unwanted()
         if sizes.min() < _LEAST_ROWS - 0.5 or not alphas.sum(axis=1).max() < _CONCENTRATIONS[1]:
             return None
         weights, mean_logs = sizes[:, 0] / len(P), shares @ logs / sizes
@@ -129,6 +131,16 @@ def dirichlet_em(
     return DirichletMixture(weights, shares.T, log_likelihood, parameters, False, alphas)
 
 
+def _best_of_starts(P: np.ndarray, k: int, starts: list[np.ndarray]) -> DirichletMixture | None:
+    found = (dirichlet_em(P, indicators(start, k)) for start in starts)
+    sound = [m for m in found if m and len(np.unique(m.shares.argmax(axis=1))) == k]
+    if not sound:
+        return None
+    best, *others = sorted(sound, key=lambda model: -model.log_likelihood)
+    again = any(other.log_likelihood > best.log_likelihood - 1 for other in others)
+    return replace(best, replicated=again)
+
+
 @algorithm(
     label="Dirichlet mixture",
     family="Mixtures",
@@ -140,10 +152,16 @@ def dirichlet_em(
     "rise together takes several. Many zeros make components of their own.",
     checked="R DirichletReg (one component)",
     gives="likelihood",
+    takes_tasks=True,
     bind=_bind,
 )
 def dirichlet_mixture(
-    space: Space, k_max: int, seed: int, scalings: Sequence[tuple[np.ndarray, ...]] | None = ()
+    space: Space,
+    k_max: int,
+    seed: int,
+    scalings: Sequence[tuple[np.ndarray, ...]] | None = (),
+    *,
+    tasks: Tasks = INLINE,
 ) -> Fit:
     if scalings is None:
         raise NotApplicable(
@@ -154,16 +172,12 @@ def dirichlet_mixture(
     for centres, spreads in reversed(scalings):
         X = X * spreads + centres
     P, notes = proportions(X, space.filled)
-    logs, models = np.log(P), {}
+    logs = np.log(P)
     views = [Space(np.sqrt(P)), Space(logs - logs.mean(axis=1, keepdims=True))]
-    guides = [kmeans_sweep(view.X, min(k_max, view.distinct), seed) for view in views]
-    for k in range(1, k_max + 1):
-        found = (dirichlet_em(P, indicators(guide[k], k)) for guide in guides if k in guide)
-        sound = [m for m in found if m and len(np.unique(m.shares.argmax(axis=1))) == k]
-        if sound:
-            best, *others = sorted(sound, key=lambda model: -model.log_likelihood)
-            again = any(other.log_likelihood > best.log_likelihood - 1 for other in others)
-            models[k] = replace(best, replicated=again)
+    sweeps = [(view.X, min(k_max, view.distinct), seed) for view in views]
+    guides = tasks.map("Starts of mixtures", kmeans_sweep, sweeps)
+    calls = [(P, k, [guide[k] for guide in guides if k in guide]) for k in range(1, k_max + 1)]
+    models = {m.k: m for m in tasks.map("Dirichlet mixtures", _best_of_starts, calls) if m}
     if 1 not in models:
         raise NotApplicable("The rows are too few, or too much alike, for a Dirichlet component.")
     why = "From every start a component collapsed on a few or tied rows, or was left with none."

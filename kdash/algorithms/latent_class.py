@@ -1,16 +1,17 @@
 """Latent classes of categorical, ordinal and mixed columns, with missing answers left out."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.linkage import build_tree, cut_tree
-from kdash.algorithms.mixture_model import indicators
+from kdash.algorithms.mixture_model import in_spells, indicators
 from kdash.algorithms.valley.cleaning import are_stacks
 from kdash.core.keys import generator
 from kdash.core.options import MAX_K
-from kdash.core.records import Fit
+from kdash.core.records import INLINE, Fit, Tasks
 from kdash.core.registry import algorithm
 from kdash.core.space import Space
 from kdash.errors import NotApplicable
@@ -93,19 +94,18 @@ def items_of(space: Space) -> Items:
     checked="R poLCA",
     gives="likelihood",
     rerun_rows=0,
+    takes_tasks=True,
 )
-def latent_class(space: Space, k_max: int, seed: int) -> Fit:
-    items, found = items_of(space), dict[int, LatentClasses]()
-    own_k, patterns, tree = 1, Space(np.ascontiguousarray(items.design.T)), {}
-    if patterns.n <= C.many_rows:
-        tree = cut_tree(build_tree(patterns, "ward"), min(patterns.n, max(k_max, C.pool_k)))
-    for k in range(1, min(MAX_K, space.distinct) + 1):
-        if k > max(k_max, own_k + _PATIENCE):
-            break
-        model = _best_of_starts(items, tree, k, seed)
-        if len(np.unique(model.shares.argmax(axis=1))) == k:
-            found[k] = model
-            own_k = k if model.bic < found[own_k].bic else own_k
+def latent_class(space: Space, k_max: int, seed: int, *, tasks: Tasks = INLINE) -> Fit:
+    items, tree = tasks.call("Starts of latent classes", _items_and_tree, space, k_max)
+    found, own_k, tried = dict[int, LatentClasses](), 1, 0
+    while tried < (most := min(MAX_K, space.distinct, max(k_max, own_k + _PATIENCE))):
+        calls = [(items, tree.get(k), k, seed) for k in range(tried + 1, most + 1)]
+        for model in tasks.map("Latent classes", _best_of_starts, calls):
+            if len(np.unique(model.shares.argmax(axis=1))) == model.k:
+                found[model.k] = model
+                own_k = model.k if model.bic < found[own_k].bic else own_k
+        tried = most
     models = {k: model for k, model in found.items() if k <= k_max}
     labels = {k: model.shares.argmax(axis=1).astype(np.int32) for k, model in models.items()}
     why = "One class is not the likeliest for any row."
@@ -113,21 +113,33 @@ def latent_class(space: Space, k_max: int, seed: int) -> Fit:
     return Fit(labels, models=models, holes=holes, own_k=own_k)
 
 
-def _best_of_starts(items: Items, tree: dict[int, np.ndarray], k: int, seed: int) -> LatentClasses:
+def _items_and_tree(space: Space, k_max: int) -> tuple[Items, dict[int, np.ndarray]]:
+    """With Ward's partitions of the patterns, unless those are too many."""
+    items = items_of(space)
+    patterns = Space(np.ascontiguousarray(items.design.T))
+    if patterns.n > C.many_rows:
+        return items, {}
+    return items, cut_tree(build_tree(patterns, "ward"), min(patterns.n, max(k_max, C.pool_k)))
+
+
+def _best_of_starts(items: Items, branches: np.ndarray | None, k: int, seed: int) -> LatentClasses:
     """Starts are ranked after a short run, and the best few are finished."""
     counts = np.bincount(items.pattern).astype(float)
     steps = int(np.clip(_BUDGET / (items.design.size * k), *_STEPS))
+    # Copies, because numba compiles a kernel anew for read-only arrays.
+    table = items.design.copy(), items.ends.copy(), counts
 
     def run(shares: np.ndarray, steps: int) -> float:
-        settings = _LEAST_VARIANCE, _TOLERANCE * counts.sum(), steps
-        return float(latent.iterate(items.design, items.ends, counts, shares, *settings))
+        settings = _LEAST_VARIANCE, _TOLERANCE * counts.sum()
+        iterate = partial(latent.iterate, *table, shares, *settings)
+        return in_spells(iterate, steps, items.design.size * k)
 
     # A table of many patterns has few local optima, and its starts are dear.
     count = min(_RANDOM_STARTS, _RANDOM_STARTS * C.pool_rows // len(counts)) * (k > 1)
     guesses = generator(seed, "latent classes", k).integers(k, size=(count, len(counts)))
     guides = [
         kmeans_at(items.design.T, min(k, len(counts)), seed).labels,
-        *([tree[k]] if k in tree else []),
+        *([] if branches is None else [branches]),
     ]
     # EM could never raise a probability that starts at zero.
     starts = [0.9 * indicators(start, k) + 0.1 / k for start in (*guides, *guesses)]

@@ -1,23 +1,45 @@
 """Gaussian mixtures at every k, each the best of several starts."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 import numpy as np
 
 from kdash.algorithms.kmeans import kmeans
 from kdash.algorithms.mixture_model import Frame, Mixture, frame_of, indicators, run_em
-from kdash.core.forms import CODES, LABELS, described
+from kdash.core.forms import CODES, LABELS, contains, described
 from kdash.core.options import options_named
 from kdash.core.records import INLINE, Fit, Tasks
 from kdash.core.registry import algorithm
 from kdash.core.space import Space
 from kdash.errors import NotApplicable
 
-Guides = list[dict[int, np.ndarray]]  # partitions by k, to start EM from
-
 # Starts are ranked after a short run, and only the best is finished (Biernacki et al. 2003).
 _TRIAL_STEPS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class _Sweep:
+    """One form's mixtures so far. Each k starts from the one before, among others."""
+
+    frame: Frame
+    k_most: int
+    guides: list[dict[int, np.ndarray]]  # partitions by k, to start EM from
+    labels: dict[int, np.ndarray] = field(default_factory=dict)
+    models: dict[int, Mixture] = field(default_factory=dict)
+    holes: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def next_k(self) -> int:
+        return len(self.models) + len(self.holes) + 1
+
+    @property
+    def finished(self) -> bool:
+        return self.next_k > self.k_most
+
+    @property
+    def bic(self) -> float:
+        return min((model.bic for model in self.models.values()), default=np.inf)
 
 
 def distinct_forms(space: Space) -> tuple[str, ...]:
@@ -51,18 +73,68 @@ def mixture(
     # Likelihoods in different dimensions do not rank, and matrices drop redundant columns.
     frames = [frame for frame in frames if frame.dimensions == frames[-1].dimensions]
     guide = cache(partial(tasks.call, "Starts of mixtures", _guide, space, seed))
-    calls = []
+    sweeps = {}
     for frame in frames:
-        views = dict.fromkeys([None, _view(frame)])
-        guides = [guide(view, _most_components(frame, space, k_max)) for view in views]
-        calls.append((space, frame, k_max, guides))
-    fits = tasks.map("Gaussian mixtures", _in_form, calls)
+        k_most = min(k_max, space.n // frame.least_rows)
+        guides = [guide(view, k_most) for view in dict.fromkeys([None, _view(frame)])]
+        sweeps[frame.form] = _Sweep(frame, k_most, guides)
+    best = _lowest_bic(sweeps, space, tasks)
+    form, why = best.frame.form, f"each component needs {best.frame.least_rows}"
+    holes = dict.fromkeys(range(best.k_most + 1, k_max + 1), f"There are too few rows: {why}.")
+    fit = Fit(best.labels, None, best.models, holes | best.holes, _left_out(best.frame, space.p))
     if covariance != "auto":
-        return fits[0]
-    best = min(fits, key=lambda fit: min((m.bic for m in fit.models.values()), default=np.inf))
-    form = frames[fits.index(best)].form
+        return fit
     note = f"BIC chose the covariance {LABELS[form]}: {described(form)}."
-    return replace(best, notes=(note, *best.notes))
+    return replace(fit, notes=(note, *fit.notes))
+
+
+def _lowest_bic(sweeps: dict[str, _Sweep], space: Space, tasks: Tasks) -> _Sweep:
+    """The finished sweep that reaches it. The others go on only while they may yet win."""
+    freest = [sweeps[form] for form in ("diag", "full") if form in sweeps]
+    while _advance(freest, space, tasks):
+        pass
+    while True:
+        best = min(sweeps.values(), key=lambda sweep: sweep.bic)
+        left = [s for s in sweeps.values() if s is best or _may_reach(best.bic, s, freest)]
+        if not _advance(left, space, tasks):
+            return best
+
+
+def _may_reach(bic: float, sweep: _Sweep, freest: list[_Sweep]) -> bool:
+    """No, if even the likelihood of a form that contains this one would not do, at any k to come.
+
+    EM may have missed that form's optimum, so it is allowed one more component, and a sweep goes
+    on regardless while its own BIC falls.
+    """
+    last, form = sweep.models.get(sweep.next_k - 1), sweep.frame.form
+    roof = next((free for free in freest if contains(free.frame.form, form)), None)
+    if roof is None or last is None or last.bic == sweep.bic:
+        return True
+    for k in range(sweep.next_k, sweep.k_most + 1):
+        if k not in roof.models:
+            return True
+        most = max(model.log_likelihood for j, model in roof.models.items() if j <= k + 1)
+        if sweep.frame.parameters(k) * np.log(last.n) - 2 * most < bic:
+            return True
+    return False
+
+
+def _advance(sweeps: list[_Sweep], space: Space, tasks: Tasks) -> bool:
+    """Add a k to each sweep that is not finished, and say whether there was any."""
+    sweeps = [sweep for sweep in reversed(sweeps) if not sweep.finished]  # the dearest first
+    calls = []
+    for sweep in sweeps:
+        k = sweep.next_k
+        starts = [guide[k] for guide in sweep.guides if k in guide]
+        calls.append((space, sweep.frame, k, starts, sweep.labels.get(k - 1)))
+    label = f"Gaussian mixtures of {min((sweep.next_k for sweep in sweeps), default=0)}"
+    for sweep, found in zip(sweeps, tasks.map(label, _at_k, calls), strict=True):
+        k = sweep.next_k
+        if isinstance(found, str):
+            sweep.holes[k] = found
+        else:
+            sweep.models[k], sweep.labels[k] = found
+    return bool(sweeps)
 
 
 def _view(frame: Frame) -> str | None:
@@ -72,10 +144,6 @@ def _view(frame: Frame) -> str | None:
     return None if CODES[frame.form].endswith("II") else "diag"
 
 
-def _most_components(frame: Frame, space: Space, k_max: int) -> int:
-    return min(k_max, space.n // frame.least_rows)
-
-
 def _guide(space: Space, seed: int, view: str | None, k_max: int) -> dict[int, np.ndarray]:
     """k-means, which finds other groups in the frame of a form than in the space itself."""
     if view is not None:
@@ -83,25 +151,12 @@ def _guide(space: Space, seed: int, view: str | None, k_max: int) -> dict[int, n
     return kmeans(space, min(k_max, space.distinct), seed).labels
 
 
-def _in_form(space: Space, frame: Frame, k_max: int, guides: Guides) -> Fit:
-    data = frame.enter(space.X)
-    k_most = _most_components(frame, space, k_max)
-    labels: dict[int, np.ndarray] = {}
-    models: dict[int, Mixture] = {}
-    holes = dict.fromkeys(
-        range(k_most + 1, k_max + 1),
-        f"There are too few rows: each component needs {frame.least_rows}.",
-    )
-    for k in range(1, k_most + 1):
-        starts = [guide[k] for guide in guides if k in guide]
-        if k - 1 in labels:
-            starts.append(_split_least_normal(space.X[:, frame.columns], labels[k - 1], frame))
-        found = best_of(frame, data, [indicators(start, k) for start in starts])
-        if isinstance(found, str):
-            holes[k] = found
-        else:
-            models[k], labels[k] = found
-    return Fit(labels, models=models, holes=holes, notes=_left_out(frame, space.p))
+def _at_k(
+    space: Space, frame: Frame, k: int, starts: list[np.ndarray], coarser: np.ndarray | None
+) -> tuple[Mixture, np.ndarray] | str:
+    if coarser is not None:
+        starts = [*starts, _split_least_normal(space.X[:, frame.columns], coarser, frame)]
+    return best_of(frame, frame.enter(space.X), [indicators(start, k) for start in starts])
 
 
 def best_of(

@@ -13,6 +13,7 @@ from kdash.core.options import options_named
 from kdash.core.records import INLINE, Fit, Tasks
 from kdash.core.registry import algorithm
 from kdash.core.space import Space
+from kdash.core.stopping import stop_if_unwanted
 from kdash.core.text import counted
 from kdash.errors import NotApplicable
 
@@ -32,6 +33,7 @@ def merged(
     """
     parts, partitions, steps = list(shares.T), [], dict[int, tuple[float, float]]()
     while True:
+        stop_if_unwanted()
         partitions.append(np.argmax(parts, axis=0).astype(np.int32))
         k, entropies = len(parts), entr(parts).sum(axis=1)
         falls = {

@@ -1,11 +1,13 @@
 """A fitted Gaussian mixture, and EM from a given start."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from kdash.core.forms import CODES, covariance_parameters
+from kdash.core.stopping import stop_if_unwanted
 from kdash.errors import NotApplicable
 from kdash.kernels import covariances as constrained
 from kdash.kernels import em
@@ -18,6 +20,7 @@ _LETTERS = {"I": constrained.IDENTITY, "E": constrained.EQUAL, "V": constrained.
 TOLERANCE = 1e-5  # on the gain in log-likelihood per row and step
 MAX_STEPS = 200
 MAX_MATRIX_COLUMNS = 100  # a step costs their square
+_SPELL = 1e8  # products between two looks at Cancel: some hundredths of a second
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,10 @@ class Frame:
     @property
     def component_parameters(self) -> int:
         """The free parameters of a single normal."""
-        return self.dimensions + covariance_parameters(self.form, 1, self.dimensions)
+        return self.parameters(1)
+
+    def parameters(self, k: int) -> int:
+        return k * (self.dimensions + 1) - 1 + covariance_parameters(self.form, k, self.dimensions)
 
     def standardised(self, X: np.ndarray) -> np.ndarray:
         """Scaled rows, turned onto the axes: (n, dimensions)."""
@@ -117,8 +123,7 @@ class Mixture:
     @property
     def parameters(self) -> int:
         """The number of free parameters."""
-        p = self.frame.dimensions
-        return self.k * (p + 1) - 1 + covariance_parameters(self.frame.form, self.k, p)
+        return self.frame.parameters(self.k)
 
     @property
     def bic(self) -> float:
@@ -184,6 +189,19 @@ def empty_parameters(frame: Frame, k: int) -> tuple[np.ndarray, np.ndarray, np.n
     return np.empty(k), np.empty((k, p)), np.empty((k, 1 if frame.axes is None else p, p))
 
 
+def in_spells(
+    iterate: Callable[[int, float], tuple[float, bool]], steps: int, products: int
+) -> float:
+    """Run a kernel of EM, one step of which costs so many products, and leave room to cancel it."""
+    log_likelihood, spell = -np.inf, max(1, int(_SPELL / products))
+    for done in range(0, steps, spell):
+        stop_if_unwanted()
+        log_likelihood, ended = iterate(min(spell, steps - done), log_likelihood)
+        if ended:
+            break
+    return log_likelihood
+
+
 def run_em(
     frame: Frame,
     data: np.ndarray,
@@ -194,13 +212,14 @@ def run_em(
     """EM from the responsibilities `shares`, which it updates. None if a component collapses."""
     k, n = shares.shape
     parts = empty_parameters(frame, k)
-    limits = tolerance * n, steps
     if frame.form in PLAIN_FORMS:
-        log_likelihood = em.iterate(data, shares, PLAIN_FORMS[frame.form], *parts, *limits)
+        iterate = partial(em.iterate, data, shares, PLAIN_FORMS[frame.form], *parts)
     else:
         letters = tuple(_LETTERS[letter] for letter in frame.form)
         free = em.DIAG if frame.axes is None else em.FULL
-        log_likelihood = constrained.iterate(data, shares, letters, *parts, *limits, free)
+        carried = np.zeros_like(parts[2]), np.ones_like(parts[1])
+        iterate = partial(constrained.iterate, data, shares, letters, *parts, free, *carried)
+    log_likelihood = in_spells(partial(iterate, tolerance * n), steps, n * parts[2].size)
     # Half a row of slack, since a component owns none of its rows entirely.
     if np.isnan(log_likelihood) or n * parts[0].min() < frame.least_rows - 0.5:
         return None

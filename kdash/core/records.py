@@ -6,6 +6,8 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
+from kdash.core.stopping import stop_if_unwanted
+
 NOISE = -1
 FEWEST_AVERAGED = 5  # a mean or a median of fewer rows would give those rows away
 
@@ -92,7 +94,8 @@ class Tasks(Protocol):
 
     A task is a short, pure, module-level function. Its arguments must have a content key, and its
     result be made of arrays, numbers, strings, containers and kdash's dataclasses. It may run in
-    another process, never starts tasks itself, and its result must not be changed.
+    another process, never starts tasks itself, and its result must not be changed. One that can
+    take long calls `stop_if_unwanted` between its steps.
     """
 
     def map[T](
@@ -106,9 +109,10 @@ class _Inline:
     def map[T](
         self, label: str, task: Callable[..., T], arguments: Iterable[tuple[object, ...]]
     ) -> list[T]:
-        return [task(*call) for call in arguments]
+        return [self.call(label, task, *call) for call in arguments]
 
     def call[T](self, label: str, task: Callable[..., T], *arguments: object) -> T:
+        stop_if_unwanted()
         return task(*arguments)
 
 

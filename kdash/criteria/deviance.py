@@ -12,6 +12,7 @@ from kdash.core.keys import generator
 from kdash.core.records import Curve, Pick
 from kdash.core.registry import criterion
 from kdash.core.space import Space
+from kdash.core.stopping import stop_if_unwanted
 from kdash.core.study import Spec, Sweep
 from kdash.criteria.rules import first_where
 from kdash.evidence.mixtures import fitted_mixtures, in_one_form, model_curve
@@ -72,6 +73,7 @@ def deviances(model: Mixture, space: Space, seed: int, draws: int = _DRAWS) -> t
     shares, means = np.ascontiguousarray(model.responsibilities(space.X).T), model.frame_means
     parts, densities = empty_parameters(frame, model.k), []
     for step in range(_BURN_IN + draws):
+        stop_if_unwanted()
         labels = np.sum(shares.cumsum(axis=0)[:-1] < random.random(n), axis=0)
         em.maximise(data, indicators(labels, model.k), free, *parts)
         sizes, centres, offsets = n * parts[0], parts[1], (parts[1] - means)[:, None]

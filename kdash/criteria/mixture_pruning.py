@@ -9,6 +9,7 @@ from kdash.core.keys import derive_seed, generator
 from kdash.core.records import Curve, Pick
 from kdash.core.registry import criterion
 from kdash.core.space import Space
+from kdash.core.stopping import stop_if_unwanted
 from kdash.core.study import Spec, Sweep
 from kdash.criteria.rules import lowest
 from kdash.errors import NotApplicable
@@ -43,6 +44,7 @@ class _Annihilation:
         """Update until the likelihood stands still; return the message length."""
         log_likelihood = -np.inf
         for _ in range(_MAX_ROUNDS):
+            stop_if_unwanted()
             r = 0
             while r < len(self.weights):
                 if self._update(r):

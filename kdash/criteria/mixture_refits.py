@@ -1,6 +1,7 @@
 """Criteria that run EM again: on halves, on simulated rows, from other starts, or for longer."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -18,21 +19,39 @@ from kdash.algorithms.mixture_model import (
 from kdash.core.algorithm import Algorithm
 from kdash.core.forms import CODES
 from kdash.core.keys import derive_seed, generator
+from kdash.core.options import OPTIONS
 from kdash.core.records import Curve, Pick
 from kdash.core.registry import criterion
 from kdash.core.space import Space
+from kdash.core.stopping import stop_if_unwanted
 from kdash.core.study import Spec, Sweep
 from kdash.core.text import sentences
 from kdash.criteria.rules import finest_cleanest, first_where, highest
 from kdash.errors import NotApplicable
+from kdash.evidence.consensus import MAX_ROWS
 from kdash.evidence.mixtures import fitted_mixtures, holes_note, in_one_form, model_curve, with_bic
+from kdash.evidence.resampling import reduced
 from kdash.kernels import em
 from kdash.kernels.kmeans import kmeans_at
 
 _SETTLED = 1e-8
-_MAX_RATE_STEPS = 2_000
+_MAX_RATE_STEPS = 300  # t steps tell rates 1/t apart, and the rule takes 0.01 for a tie
 _LEVEL = 0.05
 _LEAST_REFERENCES = 19  # with fewer, no p-value can reach the level
+_LEAST_SPLITS, _LEAST_RESTARTS = 10, 20  # the second is Evanno's own number
+_SPARE = 5  # a sample leaves the mean component this many times the rows that it needs
+
+
+def _sample_rows(frame: Frame, k: int) -> int:
+    return max(MAX_ROWS, _SPARE * k * frame.least_rows)
+
+
+def _replicates(sweep: Sweep, least: int) -> int:
+    """`resamples`, whose default shrinks on a large table: as many rows in all as at MAX_ROWS."""
+    asked = sweep.spec.resamples
+    if asked != OPTIONS["resamples"].default:
+        return asked
+    return min(asked, max(least, round(asked * MAX_ROWS / sweep.space.n)))
 
 
 def held_out_scores(
@@ -56,9 +75,9 @@ def likelihood_ratio(models: dict[int, Mixture], k: int) -> float:
     return 2 * (more - fewer)
 
 
-def simulated_ratio(algorithm: Algorithm, model: Mixture, seed: int, b: int) -> float:
-    """The likelihood ratio on rows that truly have the model's k components."""
-    space = Space(model.draw(model.n, generator(seed, f"mixture of {model.k}", b)))
+def simulated_ratio(algorithm: Algorithm, model: Mixture, n: int, seed: int, b: int) -> float:
+    """The likelihood ratio on n rows that truly have the model's k components."""
+    space = Space(model.draw(n, generator(seed, f"mixture of {model.k}", b)))
     fit = algorithm.fit(space, model.k + 1, derive_seed(seed, "simulated fit", b))
     return likelihood_ratio(fit.models, model.k)
 
@@ -80,7 +99,10 @@ def convergence_rate(model: Mixture, space: Space) -> float:
     parts = empty_parameters(model.frame, model.k)
     position, step, rate = None, np.inf, 0.0
     for _ in range(_MAX_RATE_STEPS):
-        if np.isnan(em.iterate(data, shares, PLAIN_FORMS[model.frame.form], *parts, 0.0, 1)):
+        stop_if_unwanted()
+        if np.isnan(
+            em.iterate(data, shares, PLAIN_FORMS[model.frame.form], *parts, 0.0, 1, -np.inf)[0]
+        ):
             return np.nan
         before, position = position, np.concatenate(parts, axis=None)
         if before is not None:
@@ -112,7 +134,8 @@ def held_out_curve(scores: np.ndarray) -> Curve:
     label="Cross-validated likelihood",
     family="Mixtures",
     formula="Mean log-density of one half of the rows under a mixture fitted to the other, over "
-    "`resamples` random splits",
+    f"`resamples` random splits. Above {MAX_ROWS:,} rows the default number falls in proportion, "
+    f"to no fewer than {_LEAST_SPLITS}",
     reading="The maximum.",
     misleads="Fits see half the rows, so it undercounts on small tables; outliers weigh heavily.",
     cite="Smyth (2000)",
@@ -127,8 +150,10 @@ def held_out_curve(scores: np.ndarray) -> Curve:
 def cv_likelihood(sweep: Sweep) -> Curve:
     sweep = in_one_form(sweep)
     shared = sweep.algorithm, sweep.space, sweep.study.k_max, sweep.spec.seed
-    splits = [(*shared, b) for b in range(sweep.spec.resamples)]
-    return held_out_curve(np.array(sweep.tasks.map("Held-out halves", held_out_scores, splits)))
+    splits = [(*shared, b) for b in range(_replicates(sweep, _LEAST_SPLITS))]
+    curve = held_out_curve(np.array(sweep.tasks.map("Held-out halves", held_out_scores, splits)))
+    fewer = len(splits) < sweep.spec.resamples
+    return replace(curve, note=f"Computed on {len(splits)} splits of all rows." * fewer)
 
 
 def bootstrap_p(observed: float, simulated: ArrayLike) -> float:
@@ -194,12 +219,18 @@ def bootstrap_lrt(sweep: Sweep) -> Curve:
     sweep = in_one_form(sweep, PLAIN_FORMS if sweep.spec["covariance"] == "auto" else CODES)
     models, spec = fitted_mixtures(sweep), sweep.spec
 
+    # Under the null λ does not grow with the rows. It falls a little, since EM then stops sooner,
+    # so smaller sets make the test cautious.
+    n = min(sweep.space.n, _sample_rows(models[1].frame, sweep.k_fitted))
+
     def p_value(k: int) -> float:
-        sets = [(sweep.algorithm, models[k], spec.seed, b) for b in range(spec.references)]
+        sets = [(sweep.algorithm, models[k], n, spec.seed, b) for b in range(spec.references)]
         simulated = sweep.tasks.map("Simulated mixtures", simulated_ratio, sets)
         return bootstrap_p(likelihood_ratio(models, k), simulated)
 
-    return stepwise_tests(sweep, p_value)
+    curve = stepwise_tests(sweep, p_value)
+    note = f"λ is that of all rows; each simulated set is a sample of {n:,} rows."
+    return replace(curve, note=sentences(curve.note, note * (n < sweep.space.n)))
 
 
 def delta_k(runs: np.ndarray, resolution: float) -> Curve:
@@ -215,7 +246,8 @@ def delta_k(runs: np.ndarray, resolution: float) -> Curve:
     label="Evanno's ΔK",
     family="Mixtures",
     formula="|ℓ_{k+1} − 2ℓ_k + ℓ_{k−1}| / sd(ℓ_k), with means and sd over `resamples` restarts; "
-    "the sd is at least EM's tolerance",
+    f"the sd is at least EM's tolerance. Above {MAX_ROWS:,} rows the default number falls in "
+    f"proportion, to no fewer than {_LEAST_RESTARTS}",
     reading="The maximum.",
     misleads="Finds the top level of nested groups, often 2. One stray restart can move the peak.",
     cite="Evanno, Regnaut & Goudet (2005)",
@@ -228,10 +260,15 @@ def delta_k(runs: np.ndarray, resolution: float) -> Curve:
 )
 def evanno(sweep: Sweep) -> Curve:
     sweep = in_one_form(sweep)
-    shared = fitted_mixtures(sweep)[1].frame, sweep.space, sweep.k_fitted, sweep.spec.seed
-    restarts = [(*shared, b) for b in range(sweep.spec.resamples)]
+    frame = fitted_mixtures(sweep)[1].frame
+    space = reduced(sweep, _sample_rows(frame, sweep.k_fitted)).space
+    shared = frame, space, sweep.k_fitted, sweep.spec.seed
+    restarts = [(*shared, b) for b in range(_replicates(sweep, _LEAST_RESTARTS))]
     runs = sweep.tasks.map("Mixture restarts", restarted_likelihoods, restarts)
-    return delta_k(np.array(runs), TOLERANCE * sweep.space.n)
+    curve = delta_k(np.array(runs), TOLERANCE * space.n)
+    rows = "all rows" if space.n == sweep.space.n else f"a sample of {space.n:,} rows"
+    note = f"Computed from {len(restarts)} restarts on {rows}." * (sweep.space.n > MAX_ROWS)
+    return replace(curve, note=sentences(curve.note, note))
 
 
 @criterion(

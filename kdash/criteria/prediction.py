@@ -19,7 +19,7 @@ from kdash.evidence.references import box_sides, reference_space
 from kdash.evidence.resampling import averaged, reduced, replicated, resampled_curve, stable_range
 from kdash.kernels.sums import centroids
 
-MAX_CLEST_SPLITS = 20
+MAX_CLEST_SPLITS, _FIRST_CLEST_SPLITS = 20, 5
 
 Part = tuple[np.ndarray, dict[int, np.ndarray]]  # rows, and their partitions by k
 _CLEST_P, _CLEST_EXCESS = 0.05, 0.05
@@ -93,18 +93,49 @@ def _thirds(algorithm: Algorithm, space: Space, k_max: int, seed: int, b: int) -
     return scores
 
 
-def clest_scores(sweep: Sweep) -> np.ndarray:
-    """(1 + references, k) median Fowlkes-Mallows indices: the data's, then the references'."""
+def _medians(scores: np.ndarray) -> np.ndarray:
+    known = np.ma.masked_invalid(scores)
+    enough = 2 * known.count(axis=0) >= len(scores)
+    return np.where(enough, np.ma.median(known, axis=0).filled(np.nan), np.nan)
+
+
+def _against_references(observed: np.ndarray, null: np.ndarray) -> Curve:
+    """From the data's median Fowlkes-Mallows index at each k, and each reference's."""
+    expected = averaged(null)[0]
+    p_value = averaged(np.where(np.isnan(null), np.nan, null >= observed))[0]
+    details = {"observed": observed, "expected": expected, "p_value": p_value}
+    return Curve(np.arange(1, len(observed) + 1), observed - expected, details=details)
+
+
+def clest_curve(sweep: Sweep) -> Curve:
+    """A reference gets its later splits only if one of its first matches the data at the pick.
+
+    If none of five does, the chance that the median of twenty would is under 2%.
+    """
     space, spec, k_max = reduced(sweep).space, sweep.spec, stable_range(sweep)
     sides, splits = box_sides(space.X, "uniform"), min(MAX_CLEST_SPLITS, spec.resamples)
-    medians = []
-    for r in range(-1, spec.references):
-        rows = space if r < 0 else reference_space(sides, space.n, spec.seed, r)
-        calls = [(sweep.algorithm, rows, k_max, spec.seed, b) for b in range(splits)]
-        scores = np.ma.masked_invalid(sweep.tasks.map("Clest splits", _thirds, calls))
-        enough = 2 * scores.count(axis=0) >= splits
-        medians.append(np.where(enough, np.ma.median(scores, axis=0).filled(np.nan), np.nan))
-    return np.array(medians)
+
+    def scores(spaces: list[Space], splits: int) -> np.ndarray:
+        calls = [(sweep.algorithm, s, k_max, spec.seed, b) for s in spaces for b in range(splits)]
+        return np.reshape(sweep.tasks.map("Clest splits", _thirds, calls), (-1, splits, k_max))
+
+    observed = _medians(scores([space], splits)[0])
+    references = [reference_space(sides, space.n, spec.seed, r) for r in range(spec.references)]
+    null = list(scores(references, min(_FIRST_CLEST_SPLITS, splits)))
+    while True:
+        curve = _against_references(observed, np.array([_medians(found) for found in null]))
+        pick = _largest_excess(curve.where(curve.k >= spec.k_min), spec).k or 1
+        # The pick, and any k that would be if it passed the test.
+        at_stake = curve.value >= (curve.at(pick) if pick > 1 else _CLEST_EXCESS)
+        close = [
+            r
+            for r, found in enumerate(null)
+            if len(found) < splits and not (found < observed)[:, at_stake].all()
+        ]
+        if not close:
+            return curve
+        for r, found in zip(close, scores([references[r] for r in close], splits), strict=True):
+            null[r] = found
 
 
 def _require_some_k(sweep: Sweep, values: np.ndarray) -> None:
@@ -187,7 +218,8 @@ def _largest_excess(curve: Curve, spec: Spec) -> Pick:
     family="Agreement and stability",
     formula="d_k = t_k − mean t*_k. t_k is the median, over "
     f"{MAX_CLEST_SPLITS} splits, of the Fowlkes-Mallows index between the clusters of a third of "
-    "the rows and those predicted from the rest; t* comes from uniform references",
+    "the rows and those predicted from the rest; t* comes from uniform references, "
+    f"each split {_FIRST_CLEST_SPLITS} times unless one of those matches t_k at a k that may win",
     reading="The largest d_k of at least 0.05 that at most 5% of references match; if none, 1.",
     misleads="Correlated columns beat a uniform box without any clusters. Slow.",
     cite="Dudoit & Fridlyand (2002)",
@@ -198,12 +230,6 @@ def _largest_excess(curve: Curve, spec: Spec) -> Pick:
     refits=True,
 )
 def clest(sweep: Sweep) -> Curve:
-    scores = clest_scores(sweep)
-    observed, null = scores[0], scores[1:]
-    expected = averaged(null)[0]
-    excess = observed - expected
-    _require_some_k(sweep, excess)
-    excess[0] = 0.0
-    p_value = averaged(np.where(np.isnan(null), np.nan, null >= observed))[0]
-    details = {"observed": observed, "expected": expected, "p_value": p_value}
-    return replace(resampled_curve(sweep, excess), details=details)
+    curve = clest_curve(sweep)
+    _require_some_k(sweep, curve.value)
+    return replace(resampled_curve(sweep, np.r_[0.0, curve.value[1:]]), details=curve.details)

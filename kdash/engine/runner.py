@@ -3,8 +3,9 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast
@@ -83,7 +84,7 @@ class Runner:
         self.memory, self._disk, self._cluster = memory, None, None
 
     def wait(self) -> None:
-        """Block until the threads of its tasks are done, which can be long after `cancel`."""
+        """Block until the threads of its tasks are done, which can be a while after `cancel`."""
         wait(list(self._started))
 
     def call[T](self, label: str, task: Callable[..., T], *arguments: object) -> T:
@@ -109,38 +110,47 @@ class Runner:
                 outcomes = self._on_cluster(cluster, task, missing)
             else:
                 outcomes = self._on_threads(task, missing)
-            for count, (key, value) in enumerate(outcomes, done + 1):
-                results[key] = value
-                self._keep(key, value)
-                self._report(Progress(label, count, len(results)))
+            with closing(outcomes):
+                for count, (key, value) in enumerate(outcomes, done + 1):
+                    results[key] = value
+                    self._keep(key, value)
+                    self._report(Progress(label, count, len(results)))
         return [results[key] for key, _ in keyed]
 
-    def _on_threads[T](self, task: Callable[..., T], calls: _Calls) -> Iterator[tuple[str, T]]:
+    def _on_threads[T](self, task: Callable[..., T], calls: _Calls) -> Generator[tuple[str, T]]:
         """Every run may have one thread, and more only while cores are idle: none is starved."""
         waiting, limit = deque(calls), max(self.n_jobs, threads.CORES)
         keys: dict[Future, str] = {}
         own: set[Future] = set()
-        while waiting or keys:
-            while waiting and (not own or (len(own) < self.n_jobs and threads.running() < limit)):
-                self._stop_if_cancelled()
-                key = waiting.popleft()
-                future, started = threads.start_or_join(
-                    key, partial(_compute, self.memory, key, task, calls[key])
-                )
-                keys[future] = key
-                if started:
-                    own.add(future)
-                    self._started.add(future)
-            for future in self._finished(keys):
-                self._started.discard(future)
-                value, computed = future.result()
-                self.computed += computed and future in own
-                own.discard(future)
-                yield keys.pop(future), value
+        waiter = object()
+        try:
+            while waiting or keys:
+                while waiting and (
+                    not own or (len(own) < self.n_jobs and threads.running() < limit)
+                ):
+                    self._stop_if_cancelled()
+                    key = waiting.popleft()
+                    job = partial(_compute, self.memory, key, task, calls[key])
+                    future, started = threads.start_or_join(key, job, waiter)
+                    keys[future] = key
+                    if started:
+                        own.add(future)
+                        self._started.add(future)
+                for future in self._finished(keys):
+                    self._started.discard(future)
+                    if future not in own and isinstance(future.exception(), Cancelled):
+                        waiting.append(keys.pop(future))  # joined as it was giving up
+                        continue
+                    value, computed = future.result()
+                    self.computed += computed and future in own
+                    own.discard(future)
+                    yield keys.pop(future), value
+        finally:
+            threads.leave(waiter)
 
     def _on_cluster[T](
         self, cluster: Cluster, task: Callable[..., T], calls: _Calls
-    ) -> Iterator[tuple[str, T]]:
+    ) -> Generator[tuple[str, T]]:
         keys: dict[Future, str] = {}
         try:
             cluster.watch()

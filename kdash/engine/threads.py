@@ -6,16 +6,26 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
+from kdash.core.stopping import WANTED
+
 CORES = cpu_count()  # within the limits of the container and the affinity mask
 
+
+@dataclass(frozen=True, eq=False)
+class _Work:
+    future: Future = field(default_factory=Future)
+    waiters: set[object] = field(default_factory=set)
+
+
 _lock = threading.Lock()
-_running: dict[str, Future] = {}
+_running: dict[str, _Work] = {}
 
 
 def running() -> int:
@@ -23,28 +33,35 @@ def running() -> int:
     return len(_running)
 
 
-def start_or_join(key: str, work: Callable[[], object]) -> tuple[Future, bool]:
-    """The future of the work under this key, and whether this call started it.
+def start_or_join(key: str, job: Callable[[], object], waiter: object) -> tuple[Future, bool]:
+    """The future of the job under this key, and whether this call started it.
 
-    Started work cannot be cancelled, so one visitor's Cancel never fails another's run.
-    Its thread is a daemon, so Ctrl-C does not wait for it.
+    The job is wanted until all its waiters `leave`, so one visitor's Cancel never fails another's
+    run. Its thread is a daemon, so Ctrl-C does not wait for it.
     """
     with _lock:
-        if key in _running:
-            return _running[key], False
-        future: Future = Future()
-        future.set_running_or_notify_cancel()
-        threading.Thread(target=_run, args=(key, work, future), daemon=True, name="kdash").start()
-        _running[key] = future
-    return future, True
+        work = _running.get(key) or _Work()
+        work.waiters.add(waiter)
+        if started := key not in _running:
+            work.future.set_running_or_notify_cancel()
+            threading.Thread(target=_run, args=(key, job, work), daemon=True, name="kdash").start()
+            _running[key] = work
+    return work.future, started
 
 
-def _run(key: str, work: Callable[[], Any], future: Future) -> None:
+def leave(waiter: object) -> None:
+    with _lock:
+        for work in _running.values():
+            work.waiters.discard(waiter)
+
+
+def _run(key: str, job: Callable[[], Any], work: _Work) -> None:
+    WANTED.set(lambda: bool(work.waiters))
     settle: Callable[[Any], None]
     try:
-        settle, outcome = future.set_result, work()
+        settle, outcome = work.future.set_result, job()
     except BaseException as error:
-        settle, outcome = future.set_exception, error
+        settle, outcome = work.future.set_exception, error
     with _lock:
         del _running[key]
     settle(outcome)

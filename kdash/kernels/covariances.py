@@ -153,22 +153,25 @@ def iterate(
     weights: np.ndarray,
     means: np.ndarray,
     covariances: np.ndarray,
+    free: int,
+    axes: np.ndarray,
+    variances: np.ndarray,
     tolerance: float,
     steps: int,
-    free: int,
-) -> float:
-    """As `em.iterate`. `free` is the form of `em` that the step's unconstrained estimates have."""
-    k, height, p = covariances.shape
-    axes, variances = np.zeros((k, height, p)), np.ones((k, p))
-    log_likelihood = 0.0
-    for step in range(steps):
+    log_likelihood: float,
+) -> tuple[float, bool]:
+    """As `em.iterate`. `free` is the form of `em` that the step's unconstrained estimates have.
+
+    `axes`, shaped as the covariances, and `variances`, (k, p) and at first ones, carry over.
+    """
+    for _ in range(steps):
         em.maximise(data, shares, free, weights, means, covariances)
-        _constrain(covariances, weights, form, step == 0, axes, variances)
+        _constrain(covariances, weights, form, log_likelihood == -np.inf, axes, variances)
         if not em.log_joint(data, weights, means, covariances, shares):
-            return np.nan
+            return np.nan, True
         before, log_likelihood = log_likelihood, em.normalise(shares)
         if not np.isfinite(log_likelihood):
-            return np.nan
-        if step and log_likelihood - before < tolerance:
-            break
-    return log_likelihood
+            return np.nan, True
+        if log_likelihood - before < tolerance:
+            return log_likelihood, True
+    return log_likelihood, False

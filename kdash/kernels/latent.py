@@ -20,12 +20,20 @@ def iterate(
     least_variance: float,
     tolerance: float,
     steps: int,
-) -> float:
-    """Run EM from the (k, n) responsibilities, in place. Returns the log-likelihood."""
+    log_likelihood: float,
+) -> tuple[float, bool]:
+    """Run EM from the (k, n) responsibilities, in place, as `em.iterate` does."""
     k, n = shares.shape
-    log_likelihood = 0.0
-    for step in range(steps):
-        weighted = shares * counts
+    weighted, masses, rows = np.empty((k, n)), np.empty(k), 0.0
+    for i in range(n):
+        rows += counts[i]
+    for _ in range(steps):
+        for r in range(k):
+            mass = 0.0
+            for i in range(n):
+                weighted[r, i] = shares[r, i] * counts[i]
+                mass += weighted[r, i]
+            masses[r] = mass
         sums = np.dot(weighted, design.T) + 1e-100
         terms = np.empty_like(sums)  # of the log-density, which is linear in the design
         for r in range(k):
@@ -42,15 +50,17 @@ def iterate(
                 terms[r, j + 1], terms[r, j + 2] = mean / variance, -0.5 / variance
         joint = np.dot(terms, design)
         for r in range(k):
-            level = np.log(weighted[r].sum() / counts.sum() + 1e-100)
+            level = np.log(masses[r] / rows + 1e-100)
             for i in range(n):
                 joint[r, i] += level
                 shares[r, i] = joint[r, i]
         normalise(shares)
         before, log_likelihood = log_likelihood, 0.0
         for i in range(n):
-            best = shares[:, i].argmax()
+            best = 0
+            for r in range(1, k):
+                best = r if shares[r, i] > shares[best, i] else best
             log_likelihood += counts[i] * (joint[best, i] - np.log(shares[best, i]))
-        if step and log_likelihood - before < tolerance:
-            break
-    return log_likelihood
+        if log_likelihood - before < tolerance:
+            return log_likelihood, True
+    return log_likelihood, False
