@@ -1,7 +1,6 @@
 """Writing files: whole or not at all, never over an input, and with text that stays text."""
 
 import codecs
-import csv
 import datetime
 import os
 import re
@@ -11,7 +10,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from decimal import Decimal
-from io import BytesIO, TextIOWrapper
+from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
 
@@ -30,6 +29,8 @@ from kdash.data.limits import MAX_EXCEL_DOWNLOAD_CELLS
 from kdash.data.readers.numbers import matches
 from kdash.data.readers.sheet_reader import ErrorText
 from kdash.data.readers.source import Dialect
+from kdash.data.readers.strings import bytes_of, holds, text_of
+from kdash.data.readers.values import are_whole
 from kdash.errors import DataError, needing
 
 _BATCH_CELLS = 500_000
@@ -138,43 +139,77 @@ def write_text(
     if encoding == "utf-8" and unusual:
         encoding = "utf-8-sig"  # Excel takes a file for UTF-8 only if it starts with this mark
 
-    # Python quotes a carriage return only if lines end in one, and never an empty cell or a tab.
-    hidden = r"[\r\t]|^$" if dialect.separator == " " else r"\r"
-    quoting: Any = (
-        csv.QUOTE_ALL if any(matches(t, hidden).any() for t in parts) else csv.QUOTE_MINIMAL
+    # Between spaces an empty cell leaves no trace, and some readers end a line at any return.
+    spaced = dialect.separator == " "
+    always = any(
+        holds(text, "\r\t" if spaced else "\r") or (spaced and pc.equal(text, "").true_count)
+        for text in parts
     )
-    text = TextIOWrapper(stream, encoding, newline="")  # type: ignore[type-var]
-    writer = csv.writer(
-        text, delimiter=dialect.separator, lineterminator=dialect.newline, quoting=quoting
-    )
-    writer.writerows([header.to_pylist()] * with_header)
+    separator, newline, nothing = pa.array([dialect.separator, dialect.newline, ""], header.type)
+    encoder = codecs.getincrementalencoder(encoding)()
+    names = _quoted(header, dialect.separator, always).to_pylist()
+    stream.write(encoder.encode((dialect.separator.join(names) + dialect.newline) * with_header))
     step = max(250, _BATCH_CELLS // len(columns))
     for start in range(0, len(table), step):
-        batch = (column[start : start + step].to_numpy(zero_copy_only=False) for column in columns)
-        writer.writerows(zip(*batch, strict=True))
-    text.detach()
+        batch = (_quoted(text[start : start + step], dialect.separator, always) for text in columns)
+        lines = pc.binary_join_element_wise(*batch, separator)
+        lines = pc.binary_join_element_wise(lines, nothing, newline)
+        stream.write(encoder.encode(str(bytes_of(lines).data, "utf-8")))
     return notes
+
+
+def _quoted(text: pa.Array, separator: str, always: bool) -> pa.Array:
+    """As RFC 4180 has it. Arrow's own writer would quote every cell, since all are text."""
+    if not (always or holds(text, f'"\n{separator}')):
+        return text
+    quote, nothing = pa.array(['"', ""], text.type)
+    inner = pc.replace_substring(text, '"', '""')
+    quoted = pc.binary_join_element_wise(quote, inner, quote, nothing)
+    return quoted if always else pc.if_else(matches(text, f'["\n{separator}]'), quoted, text)
 
 
 def _text(values: pd.Series, decimal: str) -> pa.Array:
     if isinstance(values.dtype, pd.StringDtype):
-        return pa.chunked_array(pa.array(values, pa.large_string())).combine_chunks().fill_null("")
+        return text_of(values)
     if values.dtype == np.float64 and values.hasnans:
         known = values.dropna()
-        if ((known % 1 == 0) & (known.abs() < 2**53)).all():  # floats only to hold a missing cell
-            values = values.astype("Int64")
-    own_way = values.dtype.kind == "M" or values.dtype == np.float32
-    words = list(map(str, (values.astype(str) if own_way else values).tolist()))
-    text = pa.array(words, pa.large_string(), mask=values.isna().to_numpy()).fill_null("")
-    return pc.replace_substring(text, ".", decimal) if values.dtype.kind == "f" else text
+        if are_whole(known.to_numpy()) and (known.abs() < 2**53).all():
+            values = values.astype("Int64")  # they were floats only to hold a missing cell
+    if values.dtype == np.float64:
+        text = _digits(values.to_numpy())
+    elif values.dtype.kind in "iu" and not isinstance(values.dtype, pd.SparseDtype):
+        text = pa.chunked_array(pa.array(values)).combine_chunks().cast(pa.large_string())
+    else:
+        own_way = values.dtype.kind == "M" or values.dtype == np.float32
+        words = list(map(str, (values.astype(str) if own_way else values).tolist()))
+        text = pa.array(words, pa.large_string(), mask=values.isna().to_numpy())
+    text = text.fill_null("")
+    commas = values.dtype.kind == "f" and decimal != "."
+    return pc.replace_substring(text, ".", decimal) if commas else text
+
+
+def _digits(values: np.ndarray) -> pa.Array:
+    """As Python writes them. Arrow is quicker, but leaves out ".0" and has its own exponents."""
+    sizes = np.abs(values)
+    odd = (sizes < 1e-4) | (sizes >= 1e9) | (values == np.floor(values))
+    which, bits = pd.factorize(values[odd].view(np.int64))
+    words = pa.array(map(str, bits.view(float).tolist()), pa.large_string())
+    text = pa.array(values, mask=odd | np.isnan(values)).cast(pa.large_string())
+    return pc.replace_with_mask(text, pa.array(odd), words.take(which)) if len(which) else text
 
 
 def _unusual(text: pa.Array) -> list[str]:
+    if bytes_of(text).max(initial=0) < 128:
+        return []
     return text.filter(pc.invert(pc.string_is_ascii(text))).unique().to_pylist()
 
 
 def _guarded(text: pa.Array, separator: str) -> tuple[pa.Array, int]:
     """The cells with an apostrophe before each formula, and how many of them changed."""
+    data = bytes_of(text)
+    numbers = data.min(initial=255) >= ord(",") and data.max(initial=0) <= ord("9")
+    if numbers or (data.max() < 128 and not holds(text, "=@-+")):
+        return text, 0
     suspects = matches(text, f"(?s){_SUSPECT}")
     if not suspects.any():
         return text, 0
