@@ -29,6 +29,7 @@ from kdash.kernels.sums import centroids
 
 _BY_CENTRES = ("kmeans", "kmeans_random", "kmeans_random_partition", "kmeans_given", "ik_means")
 _LEARNT_ROWS = 10_000
+_BLOCK_VALUES = 2**17  # which the processor's cache holds
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,15 +72,19 @@ class Classifier:
         rows, space = self.intake.recipe.apply(encoded)
         labels, confidence = np.full(len(source.table), NOISE), np.full(len(source.table), np.nan)
         if len(rows):
-            found, shares, unlike = self._nearest(space.X)
+            blocks = np.array_split(space.X, 1 + space.X.size // _BLOCK_VALUES)
+            found, shares, unlike = map(
+                np.concatenate, zip(*map(self._nearest, blocks), strict=True)
+            )
             if self.margins:
                 # A filled cell is a guess, and must not make its row unlike the others.
-                unlike &= ~np.isnan(encoded[rows]).any(axis=1) | (encoded.shape[1] > C.wide)
+                if encoded.shape[1] <= C.wide:
+                    unlike[unlike] = ~np.isnan(encoded[rows[unlike]]).any(axis=1)
                 unlike |= out_of_bounds(self.margins, encoded)[rows]
             labels[rows], confidence[rows] = np.where(unlike, NOISE, found), shares * ~unlike
         table = pd.DataFrame({"cluster": labels, "confidence": confidence}, source.table.index)
         if self.names:
-            table.insert(1, "name", np.array([*map(self.name, range(self.k)), None])[labels])
+            table.insert(1, "name", pd.array([*map(self.name, range(self.k)), None], "str")[labels])
         names = [shorten(self.name(cluster)) for cluster in range(self.k)]
         drift = drifted_columns(self.margins, encoded) if self.margins else []
         drift += drifted_shares(self.counts, _counted(labels[rows], self.k), names)
@@ -94,14 +99,18 @@ class Classifier:
 
     def _nearest(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each row's cluster, its confidence, and whether it is far from all."""
-        distances = self.prototypes.distances(X)
-        unlike = self.prototypes.beyond(distances)  # it may be wild where nothing is decided
         if self.centres is not None:
-            distances = np.sqrt(self.centres.squares(X))
+            distances = np.sqrt(self.centres.squares(X), order="F")
+            unlike = self.prototypes.unlike(X, distances.argmin(axis=1))
         elif self.projected is not None:
-            X = X @ self.projection
+            whole, X = X, X @ self.projection
             distances = self.projected.distances(X)
-            unlike |= self.projected.beyond(distances)
+            unlike = self.projected.beyond(distances)
+            # It may be wild where nothing is decided.
+            unlike |= self.prototypes.unlike(whole, distances.argmin(axis=1))
+        else:
+            distances = self.prototypes.distances(X)
+            unlike = self.prototypes.beyond(distances)
         return distances.argmin(axis=1), density_shares(distances, X.shape[1]).max(axis=1), unlike
 
 

@@ -8,7 +8,7 @@ from scipy.special import chdtrc, xlogy
 from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.core.records import FEWEST_AVERAGED
 from kdash.core.text import amount, counted, percent, quoted
-from kdash.data.readers.values import sampled_rows
+from kdash.data.readers.values import column_ends, sampled_rows
 
 _BINS = 10
 _ALPHA = 0.001  # of false alarms, for the columns together and for the shares
@@ -32,15 +32,17 @@ class Margin:
 
 
 def _binned(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    bins = np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
-    return np.bincount(bins, minlength=len(edges) + 2)
+    """With so few edges, a pass for each is ten times as quick as a search for each value."""
+    values = np.ascontiguousarray(values)
+    up_to = [np.count_nonzero(values <= edge) for edge in (*edges, np.inf)]
+    return np.diff([0, *up_to, len(values)])
 
 
 def fit_margins(encoded: np.ndarray, names: list[str], measured: np.ndarray) -> list[Margin]:
     """Of a wide table a few columns are watched, and no single cell makes a row unlike."""
     margins, wide = [], len(names) > C.wide
     for axis in sampled_rows(len(names), C.wide).tolist():
-        column = encoded[:, axis]
+        column = encoded[:, axis].copy()
         if not len(known := column[~np.isnan(column)]):
             continue
         bins = np.clip(len(known) // FEWEST_AVERAGED, 2, _BINS)
@@ -70,9 +72,11 @@ def _typical(values: np.ndarray) -> float:
 
 
 def out_of_bounds(margins: list[Margin], encoded: np.ndarray) -> np.ndarray:
-    beyond = np.zeros(len(encoded), dtype=bool)
+    beyond, (low, high) = np.zeros(len(encoded), dtype=bool), column_ends(encoded)
     for margin in margins:
-        beyond |= (encoded[:, margin.axis] < margin.low) | (encoded[:, margin.axis] > margin.high)
+        if low[margin.axis] < margin.low or high[margin.axis] > margin.high:
+            column = encoded[:, margin.axis]
+            beyond |= (column < margin.low) | (column > margin.high)
     return beyond
 
 

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.metrics import pairwise_distances_argmin
 
 from kdash.algorithms.valley.membership import fences_around
 from kdash.core.labels import cluster_sizes
 from kdash.core.records import NOISE
+from kdash.kernels.descent import assign
 from kdash.kernels.kmeans import local_means
+from kdash.kernels.tiles import tiled
 
 _MOST_POINTS, _MOST_VALUES = 600, 7_000  # budgets: time, and the size of a saved model
 _FEW_POINTS = 20  # that a small cluster may have in any case, if the budget allows
@@ -25,15 +26,29 @@ class Prototypes:
 
     def distances(self, X: np.ndarray) -> np.ndarray:
         """(n, k): to the nearest point of each cluster."""
-        found = np.full((len(X), len(self.points)), np.inf)
-        for cluster, points in enumerate(self.points):
-            if len(points):
-                nearest = points[pairwise_distances_argmin(X, points)]
-                found[:, cluster] = np.linalg.norm(X - nearest, axis=1)
-        return found
+        return _distances(X, self.points)
 
     def beyond(self, distances: np.ndarray) -> np.ndarray:
         return np.all(distances > self.fences, axis=1)
+
+    def unlike(self, X: np.ndarray, likely: np.ndarray) -> np.ndarray:
+        """`beyond`, for rows of which most lie within the fence of their `likely` cluster."""
+        far = np.zeros(len(X), dtype=bool)
+        for cluster, points in enumerate(self.points):
+            rows = np.flatnonzero(likely == cluster)
+            far[rows] = _distances(X.take(rows, axis=0), [points])[:, 0] > self.fences[cluster]
+        far[far] = self.beyond(self.distances(X[far]))
+        return far
+
+
+def _distances(X: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
+    """To the nearest point of each group, by columns, so that it is quick to reduce each row."""
+    tiles = tiled(X, np.float64)
+    nearest, *_ = squares = np.empty((1 + len(groups), tiles[:, 0].size))
+    for points, own in zip(groups, squares[1:], strict=True):
+        spare = np.zeros((3, X.shape[1]))  # the kernel reads four points at a time
+        assign(tiles, np.ascontiguousarray(np.vstack([points, spare])), len(points), nearest, own)
+    return np.sqrt(squares[1:, : len(X)]).T
 
 
 def fit_prototypes(X: np.ndarray, labels: np.ndarray, deciding: bool) -> Prototypes:
@@ -55,11 +70,12 @@ def fit_prototypes(X: np.ndarray, labels: np.ndarray, deciding: bool) -> Prototy
 
 def fenced(found: Prototypes, X: np.ndarray, labels: np.ndarray) -> Prototypes:
     """With fences that take in all rows of the clusters and, where they can, no outlier."""
-    distances, fences = found.distances(X), found.fences.copy()
-    for cluster, column in enumerate(distances.T):
-        if len(found.points[cluster]):
-            farthest = column[labels == cluster].max() * (1 + _SLACK) + _SLACK * X.std()
-            outliers = column[(labels == NOISE) & (column > farthest)]
+    fences, slack = found.fences.copy(), _SLACK * X.std()
+    for cluster, column in enumerate(found.distances(X[labels == NOISE]).T):
+        if len(points := found.points[cluster]):
+            own = _distances(X.compress(labels == cluster, axis=0), [points])
+            farthest = own.max() * (1 + _SLACK) + slack
+            outliers = column[column > farthest]
             nearest = outliers.min(initial=np.inf) * (1 - _SLACK)
             fences[cluster] = max(farthest, min(fences[cluster], nearest))
     return Prototypes(found.points, fences)
@@ -70,6 +86,8 @@ def _corrected(points: list[np.ndarray], X: np.ndarray, labels: np.ndarray) -> l
 
     A row that is nearer to another cluster's point draws its own nearer and pushes that one away.
     """
+    from sklearn.metrics import pairwise_distances_argmin  # a saved model needs no scikit-learn
+
     owners = np.repeat(np.arange(len(points)), list(map(len, points)))
     moving = np.vstack(points)
     best, fewest = moving, len(X) + 1

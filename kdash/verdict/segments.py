@@ -169,7 +169,7 @@ def at_segments(verdict: Verdict, study: Study, fit: Fit, k: int) -> Verdict:
 
 
 def certainty(centres: Centres, X: np.ndarray) -> np.ndarray:
-    return density_shares(np.sqrt(centres.squares(X)), X.shape[1]).max(axis=1)
+    return density_shares(np.sqrt(centres.squares(X), order="F"), X.shape[1]).max(axis=1)
 
 
 def _answer(k: int, labels: np.ndarray, steady: Steadiness, lead: str) -> Answer:

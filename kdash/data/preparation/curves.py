@@ -23,7 +23,7 @@ from kdash.data.preparation.roles import (
 )
 from kdash.data.preparation.scaling import UnitRows, share_within_groups
 from kdash.data.readers import names
-from kdash.data.readers.values import as_floats, is_number, sampled_rows
+from kdash.data.readers.values import as_floats, holed_rows, is_number, sampled_rows
 from kdash.errors import DataError
 
 FEWEST_TIMES, FEWEST_SERIES, _GRADES = 8, 8, 11
@@ -45,7 +45,7 @@ class Curves:
     shape: bool  # whether they are compared by shape alone
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        for row in np.flatnonzero(np.isnan(values).any(axis=1)):
+        for row in holed_rows(values):
             known = ~np.isnan(values[row])
             values[row] = np.interp(self.times, self.times[known], values[row, known])
         return values
@@ -125,7 +125,8 @@ def curve_columns(
     if not (run and most):
         return []
     values = as_floats(table.iloc[sampled_rows(len(table), _JUDGED_ROWS)].loc[:, pd.Index(run)])
-    graded = len(np.unique(values[np.isfinite(values)])) <= _GRADES  # as are questions h1 to h12
+    # As are questions h1 to h12. Of measurements, the first row shows that they are not.
+    graded = all(len(np.unique(x[np.isfinite(x)])) <= _GRADES for x in (values[:1], values))
     return run if not graded and (telling or _is_smooth(values)) else []
 
 

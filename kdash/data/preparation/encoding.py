@@ -20,7 +20,7 @@ from kdash.data.preparation.labels import category_codes
 from kdash.data.preparation.places import Place, fit_places, may_place
 from kdash.data.preparation.roles import MAX_CATEGORIES, columns_named
 from kdash.data.readers.answers import Scale
-from kdash.data.readers.values import as_floats, categories, is_number, sampled_rows
+from kdash.data.readers.values import as_floats, holed_rows, is_number, sampled_rows
 from kdash.errors import DataError
 
 _SCALES_TOLD = 4
@@ -87,10 +87,7 @@ class Encoding:
         for cycle in self.cycles:
             axis = self.quantities.index(cycle.column)
             values[:, axis] = cycle.opened(values[:, axis])
-        blocks = [values]
-        for column, levels in self.levels.items():
-            codes = _codes(table[column], levels)[:, None]
-            blocks.append(np.where(np.isnan(codes), np.nan, codes == np.arange(len(levels))))
+        blocks = [values, *(_indicators(table[c], levels) for c, levels in self.levels.items())]
         blocks += [each(_quantities(table, each.columns, self.scales)) for each in self.places]
         return np.hstack(blocks) if len(blocks) > 1 else values
 
@@ -105,7 +102,7 @@ def fit_encoding(
     for column in columns:
         dtype = dtypes[column]
         if nominal or (column not in scales and not is_number(dtype) and dtype.kind not in "bM"):
-            levels[column] = sorted(_levels(table[column]).dropna().unique())
+            levels[column] = sorted(set(category_codes(table[column])[1]))
             if is_number(dtype) and len(levels[column]) > MAX_CATEGORIES:
                 raise DataError(
                     f"Hamming distance counts mismatches, but {quoted(column)} holds measurements."
@@ -128,6 +125,8 @@ def _wrapped(plain: Encoding, table: pd.DataFrame, options: DataOptions) -> Enco
     candidates = [
         c for c in plain.quantities if c in periods or (guessing and (may_wrap(c) or may_place(c)))
     ]
+    if not candidates:
+        return plain
     values = _quantities(table, candidates, plain.scales)
     numbers = {c: x for c, x in zip(candidates, values.T, strict=True) if np.isfinite(x).any()}
     places = fit_places({c: x for c, x in numbers.items() if c not in periods})
@@ -141,17 +140,11 @@ def _wrapped(plain: Encoding, table: pd.DataFrame, options: DataOptions) -> Enco
     return replace(plain, quantities=quantities, cycles=tuple(cycles), places=tuple(places))
 
 
-def _levels(values: pd.Series) -> pd.Series:
+def _indicators(values: pd.Series, levels: list[str]) -> np.ndarray:
     """1 and 1.0 are one category, since a hole turns a column of integers into floats."""
-    if not is_number(values.dtype):
-        return categories(values)
-    codes, levels = category_codes(values)
-    return pd.Series(np.array([*levels, None], dtype=object)[codes], values.index)
-
-
-def _codes(values: pd.Series, levels: list[str]) -> np.ndarray:
-    codes = pd.Index(levels, dtype=object).get_indexer(_levels(values).astype(object))
-    return np.where(codes < 0, np.nan, codes)
+    which, found = category_codes(values)
+    codes = np.append(pd.Index(levels, dtype=object).get_indexer(pd.Index(found, dtype=object)), -1)
+    return np.where(codes[:, None] < 0, np.nan, codes[:, None] == np.arange(len(levels)))[which]
 
 
 def _quantities(
@@ -199,7 +192,7 @@ class Filling:
         return Filling(local_means(self(self.donors.copy()), most), True)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        incomplete = np.flatnonzero(np.isnan(values).any(axis=1))
+        incomplete = holed_rows(values)
         if not len(incomplete):
             return values
         absent = np.isnan(self.donors)
@@ -229,10 +222,10 @@ class Filling:
 
 
 def fit_filling(values: np.ndarray) -> Filling:
-    incomplete = np.isnan(values).any(axis=1)
-    affordable = _BUDGET / max(1, int(incomplete.sum())) / values.shape[1]
+    incomplete = holed_rows(values)
+    affordable = _BUDGET / max(1, len(incomplete)) / values.shape[1]
     size = int(np.clip(affordable, _FEWEST_DONORS, _MOST_DONORS))
-    complete = np.flatnonzero(~incomplete)
+    complete = np.delete(np.arange(len(values)), incomplete)
     pool = complete if 2 * len(complete) > len(values) else np.arange(len(values))
     return Filling(values[pool[sampled_rows(len(pool), size)]])
 

@@ -35,7 +35,7 @@ from kdash.data.preparation.scaling import (
 from kdash.data.preparation.skew import are_intensities, fit_power, fit_ranks
 from kdash.data.preparation.texts import Terms
 from kdash.data.readers.answers import Scale
-from kdash.data.readers.values import sampled_rows
+from kdash.data.readers.values import holed_rows, sampled_rows
 from kdash.errors import DataError
 
 _RANKED_ROWS = 10_000
@@ -70,7 +70,7 @@ def fit_dense(
             values = recipe.add(seam, values)
             notes.append(f"The cut in {quoted(cycle.column)} goes around the groups in its way.")
     holes = np.isnan(values)
-    notes += filled_note(holes.sum(axis=0), encoding.owners)
+    notes += filled_note(holes[holed_rows(values)].sum(axis=0), encoding.owners)
     embedding = isinstance(form, Vectors) and sum(form.sizes.values()) == len(columns) >= LONG
     values = _scaled(recipe, values, options, embedding or curves is not None, genes)
     filling = fit_filling(values)

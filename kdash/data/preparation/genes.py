@@ -49,7 +49,8 @@ def gene_names(source: Source) -> pd.Series | None:
         if named:
             return cells
         ids = np.mean([_GENE_ID.fullmatch(str(name)) is not None for name in some]) > 0.8
-        if ids or len(_SYMBOLS & {str(name).upper() for name in cells.iloc[:100_000]}) >= 3:
+        upper = cells.iloc[:100_000].astype(str).str.upper()
+        if ids or upper[upper.isin(_SYMBOLS)].nunique() >= 3:
             return cells
     return None
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from kdash.core.records import NOISE
-from kdash.data.readers.values import categories, is_number
+from kdash.data.readers.values import coded_categories, is_number
 from kdash.errors import DataError
 
 
@@ -17,8 +17,7 @@ def category_codes(values: pd.Series) -> tuple[np.ndarray, list[str]]:
     if is_number(values.dtype):
         codes, levels = pd.factorize(values, sort=True)
         return codes, [f"{level:.15g}" for level in levels]
-    codes, levels = pd.factorize(categories(values), sort=True)
-    return codes, list(levels)
+    return coded_categories(values)
 
 
 def class_codes(values: pd.Series) -> tuple[np.ndarray, list[str]]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kdash.core.text import counted, listed, named
 from kdash.data.readers.source import with_columns
-from kdash.data.readers.values import as_floats, is_number, sampled_rows
+from kdash.data.readers.values import SAMPLE_ROWS, as_floats, column_ends, is_number, sampled_rows
 
 _FAR = (-99999, -9999, -999.9, -999, -99.9, -99, 999, 9999, 99999)
 # No rating reaches these, so one column is evidence enough.
@@ -27,10 +27,12 @@ def find_placeholders(table: pd.DataFrame) -> dict[Hashable, list[float]]:
     numeric = table.loc[:, np.array([is_number(dtype) for dtype in table.dtypes], dtype=bool)]
     if not numeric.size:
         return {}
-    sample = as_floats(numeric.iloc[sampled_rows(len(table))])
-    sample[np.isinf(sample)] = np.nan
+    some = numeric.iloc[sampled_rows(len(table))] if len(table) > SAMPLE_ROWS else numeric
+    sample = as_floats(some, "F")
     # A code may be too rare for the sample; the ends of the whole column are cheap to find.
-    sample = np.vstack([sample, as_floats(pd.DataFrame([numeric.min(), numeric.max()]))])
+    extremes = column_ends(sample) if some is numeric else _ends(numeric)
+    sample[np.isinf(sample)] = np.nan
+    sample = np.hstack([sample.T, np.transpose(extremes)]).T
     whole = ~np.any(sample > np.floor(sample), axis=0)
     codes: dict[Hashable, list[float]] = {i: [] for i in range(sample.shape[1])}
     for i, found in zip(np.flatnonzero(whole), _no_answers(sample[:, whole]), strict=True):
@@ -40,6 +42,10 @@ def find_placeholders(table: pd.DataFrame) -> dict[Hashable, list[float]]:
             if ends[i] not in codes[i] and _is_far(sample[:, i], ends[i]):
                 codes[i].append(float(ends[i]))
     return {numeric.columns[i]: found for i, found in codes.items() if found}
+
+
+def _ends(table: pd.DataFrame) -> np.ndarray:
+    return as_floats(pd.DataFrame([table.min(), table.max()]))
 
 
 def masked(table: pd.DataFrame, placeholders: dict[Hashable, list[float]]) -> pd.DataFrame:
@@ -66,6 +72,8 @@ def _is_far(column: np.ndarray, end: float) -> bool:
 
 def _no_answers(sample: np.ndarray) -> list[list[float]]:
     """For each column of whole numbers, the codes that lie outside its rating scale."""
+    if not sample.size:
+        return []
     ratings = np.where(np.isin(sample, _BEYOND_RATINGS), np.nan, sample)
     small = np.flatnonzero(
         (np.fmin.reduce(ratings) >= -5) & (np.fmax.reduce(ratings) <= 11)

@@ -117,7 +117,9 @@ def _with_labels(dataset: Dataset) -> Dataset:
         return [table[column] for column in columns]
 
     if notes := given("annotation"):
-        cells = {column.name: column.to_numpy()[dataset.rows] for column in notes}
+        cells = {
+            c.name: (c.array if c.dtype == "str" else c.to_numpy())[dataset.rows] for c in notes
+        }
         dataset = replace(dataset, annotations=pd.DataFrame(cells, table.index[dataset.rows]))
     if known := given("truth"):
         values = known[0].iloc[dataset.rows]

@@ -53,7 +53,7 @@ def profile(table: pd.DataFrame) -> dict[Hashable, Profile]:
 
 
 def _of_numbers(table: pd.DataFrame) -> list[Profile]:
-    values = as_floats(table)
+    values = as_floats(table, "F")
     values[np.isinf(values)] = np.nan
     values.sort(axis=0)  # NaN goes last
     filled = np.sum(~np.isnan(values), axis=0)

@@ -19,6 +19,7 @@ from kdash.data.preparation.encoding import (
 from kdash.data.preparation.long_tables import LongTable
 from kdash.data.preparation.roles import ABUNDANCES
 from kdash.data.preparation.texts import Terms
+from kdash.data.readers.values import holed_rows
 from kdash.errors import DataError
 
 DIRECTIONS = ("cosine", "correlation")
@@ -67,8 +68,9 @@ class Recipe:
         return step(values)
 
     def usable(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        holes = np.isnan(values)
-        rows = np.flatnonzero(~(holes.any(axis=1) if self.drop_incomplete else holes.all(axis=1)))
+        lost = holed_rows(values)
+        lost = lost if self.drop_incomplete else lost[np.isnan(values[lost]).all(axis=1)]
+        rows = np.delete(np.arange(len(values)), lost)
         return rows, values if len(rows) == len(values) else values[rows]
 
     def filled_rows(self, values: csr_array) -> tuple[np.ndarray, csr_array]:

@@ -7,12 +7,13 @@ from scipy.sparse import csr_array
 
 from kdash.core.keys import generator
 from kdash.core.text import quoted
-from kdash.data.readers.values import sampled_rows
+from kdash.data.readers.values import column_ends, sampled_rows
 
 # One column drowns another if its noise is this many times the other's whole spread.
 _DROWNING = 4.5
 JUDGED_ROWS = 2_000
 _JUDGED_COLUMNS = 100
+_TAILS = [0.05, 0.95]
 _FAR_OFFSET = 1e5  # in spreads: beyond it, single precision has two digits left
 _NEGLIGIBLE = 1e-12  # of a column's range; dividing by less would blow its extremes up
 _NOTES = {
@@ -107,7 +108,7 @@ def fit_scaling(values: np.ndarray, scale: str, axes: list[str], directions: boo
             return _tame_zscore(values, sample, why)
     if scale in ("auto", "none"):
         return _unscaled(values, scale == "auto", directions)
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    low, high = column_ends(values)
     centres, spreads = (low, high - low) if scale == "range" else _moments(values)
     if scale == "robust":
         lower, centres, upper = _quantiles(values, [0.25, 0.5, 0.75])
@@ -117,7 +118,7 @@ def fit_scaling(values: np.ndarray, scale: str, axes: list[str], directions: boo
 
 def _unscaled(values: np.ndarray, automatic: bool, directions: bool) -> Scaling:
     """Leaves all distances in proportion, but keeps them within the kernels' precision."""
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    low, high = column_ends(values)
     width, notes = float(np.max(high - low)), []
     centres, unit = np.zeros(len(low)), 1.0
     if automatic and not directions and len(low) > 1:
@@ -134,7 +135,8 @@ def _unscaled(values: np.ndarray, automatic: bool, directions: bool) -> Scaling:
 
 def _quantiles(values: np.ndarray, shares: list[float]) -> np.ndarray:
     """Of each column, leaving NaN out. NumPy's nanquantile loops over the columns in Python."""
-    ordered = np.sort(values, axis=0)
+    ordered = np.array(values, order="F")
+    ordered.sort(axis=0)
     places = np.outer(shares, np.maximum(np.sum(~np.isnan(values), axis=0) - 1, 0))
     below, above = (
         np.take_along_axis(ordered, f(places).astype(int), 0) for f in (np.floor, np.ceil)
@@ -146,7 +148,7 @@ def _moments(
     values: np.ndarray, fences: tuple[np.ndarray, np.ndarray] | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and standard deviation within the fences, in blocks to spare memory."""
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    low, high = column_ends(values)
     if fences is not None:
         low, high = np.fmax(low, fences[0]), np.fmin(high, fences[1])
     # In units of the range, squares neither overflow nor vanish.
@@ -165,7 +167,10 @@ def _moments(
 
 def _fences(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Bounds that only wild values pass: eleven standard deviations, for a normal column."""
-    lower, upper = _quantiles(sample, [0.05, 0.95])
+    return _fences_beyond(*_quantiles(sample, _TAILS))
+
+
+def _fences_beyond(lower: np.ndarray, upper: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     margin = np.where(upper > lower, 3 * (upper - lower), np.inf)
     return lower - margin, upper + margin
 
@@ -180,7 +185,7 @@ def _tame_zscore(values: np.ndarray, sample: np.ndarray, why: str) -> Scaling:
     """Z-scores in which one mistyped value cannot flatten its column."""
     low, high = _fences(sample)
     centres, spreads = _moments(values, (low, high))
-    spreads = np.fmax(spreads, _NEGLIGIBLE * (np.fmax.reduce(values) - np.fmin.reduce(values)))
+    spreads = np.fmax(spreads, _NEGLIGIBLE * np.ptp(column_ends(values), axis=0))
     notes = [f"{_NOTES['zscore']}, because {why}."]
     if np.any((sample < low) | (sample > high)):
         notes.append("Extreme values were kept, but not counted in the standard deviations.")
@@ -193,9 +198,9 @@ def _drowning(sample: np.ndarray, axes: list[str]) -> str | None:
     A column that is wide because it holds groups far apart drowns nothing, so it is the spread
     within its groups that is compared with the whole spread of the narrow columns.
     """
-    low, high = _fences(sample)
+    lower, upper, *tails = _quantiles(sample, [0.25, 0.75, *_TAILS])
+    low, high = _fences_beyond(*tails)
     spreads = _moments(sample, (low, high))[1]
-    lower, upper = _quantiles(sample, [0.25, 0.75])
     # A column that seldom leaves one value, like the edge of an image, is narrow in any unit.
     varying = np.flatnonzero(upper > lower)
     varying = varying[np.argsort(spreads[varying], kind="stable")]

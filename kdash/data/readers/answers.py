@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kdash.core.text import counted, named, quoting
-from kdash.data.readers.values import categories, sampled_rows
+from kdash.data.readers.values import categories, coded_categories, sampled_rows
 
 MAX_LEVELS = 25
 _UNDERSTOOD = 0.97  # of the answers; the rest are slips of the pen
@@ -101,7 +101,7 @@ class Scale:
     missing: tuple[float, ...] = ()
 
     def __call__(self, values: pd.Series) -> np.ndarray:
-        which, answers = pd.factorize(categories(values))
+        which, answers = coded_categories(values)
         codes = np.array([*map(self._code, answers), np.nan])
         return np.where(np.isin(codes, self.missing), np.nan, codes)[which]
 

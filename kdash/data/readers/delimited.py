@@ -217,7 +217,7 @@ def _split(content: bytes, start: int, end: int, separator: str) -> Block | None
     count = _count(lines, "\n") + (lines[-1] != ord("\n"))
     if content.find(b"\r", start, end) >= 0:
         data = np.frombuffer(lines, np.uint8)
-        count += np.count_nonzero((data[:-1] == ord("\r")) & (data[1:] != ord("\n")))
+        count += int(np.count_nonzero((data[:-1] == ord("\r")) & (data[1:] != ord("\n"))))
     most = _LINE.match(content, start)[0].count(separator.encode()) + 1  # type: ignore[index]
     try:
         block = pyarrow.csv.read_csv(
@@ -320,6 +320,7 @@ def _columns(body: Iterable[Row | Block], width: int) -> Iterator[pa.Array]:
 def _batches(body: Iterable[Row | Block], size: int) -> Iterator[list[pa.Array]]:
     for kind, parts in groupby(body, type):
         if kind is pa.Table:
-            yield from (batch.columns for block in parts for batch in block.to_batches())
+            for batches in map(pa.Table.to_batches, parts):
+                yield from (batch.columns for batch in batches)
         while rows := list(islice(parts, size)):
             yield [pa.array(cells, pa.large_string()) for cells in zip(*rows, strict=True)]

@@ -53,6 +53,7 @@ _ZIP, _OLD_EXCEL, _NPY, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x93NUM
 _PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 # What repeats may add to the size that is stored: this much, and a short word for each cell.
 _REPEATED_BYTES, _WORD_BYTES = 2**28, 32
+_USUAL_SWELLING = 8
 _GLIMPSED_LINES, _GLIMPSED_BYTES = 6, 2**16
 
 
@@ -153,12 +154,16 @@ def _read_file(name: str, content: bytes, options: DataOptions, path: Path | Non
 
 
 def unpacked(opener: Callable[[IO[bytes]], Any], content: bytes, limit: int) -> bytes | None:
-    """None if it is larger than the limit. It is measured first, which takes no memory."""
+    """None if it is larger than the limit. What swells unusually is measured before it is held."""
     with opener(BytesIO(content)) as stream:
-        size = 0
+        size, held = 0, BytesIO()
         while block := stream.read(2**24):
             if (size := size + len(block)) > limit:
                 return None
+            if size <= _USUAL_SWELLING * len(content):
+                held.write(block)
+        if held.tell() == size:
+            return held.getvalue()
         stream.seek(0)
         return stream.read(size)
 

@@ -59,7 +59,8 @@ def _plain_name(name: Hashable) -> Hashable:
 
 
 def _may_hold_text(kind: Dtype) -> bool:
-    return not isinstance(kind, pd.CategoricalDtype) and pd.api.types.is_string_dtype(kind)
+    plain = kind.kind in "iuf" or isinstance(kind, pd.CategoricalDtype)
+    return not plain and pd.api.types.is_string_dtype(kind)
 
 
 def with_plain_lists(table: pa.Table) -> pa.Table:

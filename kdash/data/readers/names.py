@@ -3,11 +3,12 @@
 import re
 from collections.abc import Hashable, Iterable
 
+_HUMP, _WORD = re.compile(r"(?<=[a-z])(?=[A-Z])"), re.compile(r"[^\W_]+")
+
 
 def words_of(name: Hashable) -> str:
     """In lower case, with single spaces between."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
-    return " ".join(re.findall(r"[^\W_]+", spaced)).lower()
+    return " ".join(_WORD.findall(_HUMP.sub(" ", str(name)))).lower()
 
 
 def _having(words: str) -> re.Pattern[str]:

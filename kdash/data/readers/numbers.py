@@ -21,6 +21,7 @@ MISSING_MARK = (
     r"(?i)^(|[-–—?.*_…]+|n[/.]?[ad]\.?|<na>|nat|-?nan|null|none|nil|missing|unknown|\\n|#.*[!?]"
     r"|#n/a|#nv|#+|:( ?[a-z]{1,3})?)$"
 )
+_MISSING = re.compile(MISSING_MARK)
 BOUND = rf"^(?:[<>]=?|[≤≥~≈])[{_SPACES}]*|(\d)\+$"
 _CURRENCY = "(?:US|R|[AC])?[$]|[€£¥₹₩₽₺₪¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|INR|zł|kr"
 _CLEANING = (
@@ -59,6 +60,8 @@ def number_in(cell: str) -> float | None:
     """Roughly the number in one cell, if there is one: enough to tell data from headings."""
     if not _ANY_NUMBER.match(cell):
         cell = unicodedata.normalize("NFKC", cell)
+        if not re.search(r"(?i)\d|inf", cell):
+            return None
         for pattern, replacement in _CLEANING:
             cell = re.sub(pattern, replacement, cell)
         cell = re.sub(_WITH_UNIT, r"\1", cell)
@@ -69,7 +72,7 @@ def number_in(cell: str) -> float | None:
 
 
 def is_missing(cell: str) -> bool:
-    return re.match(MISSING_MARK, cell) is not None
+    return _MISSING.match(cell) is not None
 
 
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:

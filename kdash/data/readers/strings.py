@@ -1,4 +1,4 @@
-"""Questions about a column of text that its bytes answer at once, where a pattern asks each cell."""
+"""What the bytes of a column of text tell at once, where a pattern would ask each cell."""
 
 import numpy as np
 import pandas as pd
