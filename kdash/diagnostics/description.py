@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from kdash.core.labels import present
 from kdash.core.records import FEWEST_AVERAGED, NOISE
@@ -103,7 +102,7 @@ class Description:
         features = features_of(shown)
         self._by_terms = any(each.is_term for each in features)
         values = np.array([each.values(self._rows) for each in features])
-        ranks = rankdata(values.reshape(-1, len(self._rows)), axis=1, nan_policy="omit")
+        ranks = pd.DataFrame(values.reshape(-1, len(self._rows))).rank(axis=1).to_numpy()
         effects, errors = _cliffs_deltas(ranks, self._labels[self._rows], self.clusters)
         for j, each in enumerate(features):
             if each.cycle is not None:
@@ -264,7 +263,9 @@ class Description:
 
     def _summarised(self, feature: Feature) -> tuple[np.ndarray, np.ndarray]:
         values = feature.values()
-        groups = [x[~np.isnan(x)] for x in (*(values[rows] for rows in self._members), values)]
+        groups = [*(values.take(rows) for rows in self._members), values]
+        if np.isnan(values).any():
+            groups = [x[~np.isnan(x)] for x in groups]
         means = np.array([x.mean() if len(x) else np.nan for x in groups])
         if feature.level is not None:
             return means, means
@@ -272,9 +273,7 @@ class Description:
             medians = np.array([feature.cycle.median(x) if len(x) else np.nan for x in groups])
             return medians, medians
         # The median of answers is an answer.
-        method = "lower" if feature.words else "linear"
-        found = [np.quantile(x, 0.5, method=method) if len(x) else np.nan for x in groups]  # type: ignore[call-overload]
-        return np.array(found), means
+        return np.array([_median(x, lower=bool(feature.words)) for x in groups]), means
 
     def _trait(self, j: int, place: int) -> Trait:
         feature, effect, (medians, means) = (
@@ -413,6 +412,16 @@ class Description:
         return {c: (stable[c], tuple(same.columns[same.loc[c]].tolist())) for c in range(shown.k)}
 
 
+def _median(values: np.ndarray, lower: bool) -> float:
+    """NumPy's own selects several places at once, which it does without vector instructions."""
+    if not len(values):
+        return np.nan
+    middle = (len(values) - 1) // 2
+    values = np.partition(values, middle)
+    high = values[middle] if lower or len(values) % 2 else values[middle + 1 :].min()
+    return high - (high - values[middle]) / 2
+
+
 def _cliffs_deltas(
     ranks: np.ndarray, labels: np.ndarray, clusters: list[int]
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -436,7 +445,7 @@ def _nearness(
     for cluster in clusters:
         own = values[(labels == cluster) & ~np.isnan(values)]
         near = -np.abs(cycle.offsets(values, cycle.median(own) if len(own) else 0))
-        ranks = rankdata(near, nan_policy="omit")[None]
+        ranks = pd.Series(near).rank().to_numpy()[None]
         found.append(max(0.0, _cliffs_deltas(ranks, labels, [cluster])[0].item()))
     return found
 

@@ -12,7 +12,7 @@ from kdash.data.preparation.labels import category_codes
 from kdash.data.preparation.roles import MAX_CATEGORIES, with_role
 from kdash.data.readers import names
 from kdash.data.readers.answers import Scale, scale_of
-from kdash.data.readers.values import categories, is_number, sampled_rows
+from kdash.data.readers.values import coded_categories, is_number, sampled_rows
 from kdash.diagnostics.profiles import contrasts, is_measured
 from kdash.diagnostics.tables import MAX_LINES
 from kdash.engine.partition import Partition
@@ -64,7 +64,9 @@ def features_of(shown: Partition) -> list[Feature]:
             codes, levels = category_codes(cells)
             cells = pd.Series(pd.Categorical.from_codes(codes, pd.Index(levels)), name=cells.name)
         # An ID that repeats is an annotation too, but it tells nothing, and must not be quoted.
-        many = not is_number(cells.dtype) and categories(cells).nunique() > MAX_CATEGORIES
+        many = not is_number(cells.dtype) and any(
+            len(coded_categories(part)[1]) > MAX_CATEGORIES for part in (cells.iloc[:1_000], cells)
+        )
         if not (many or names.ID.fullmatch(words)):
             found += _features(cells, None, clustered=False)
     return found

@@ -18,12 +18,21 @@ from kdash.export.migration import UPGRADES
 from kdash.export.schema import built, describe, restore
 
 VERSION = len(UPGRADES) + 1
+_PART, _TRIAL, _WORTHWHILE = 2**20, 2**14, 0.85
 _HEADER = re.compile(rb"kdash result (\d+)\n")
 
 
 def to_bytes(saved: Analysis | Classifier) -> bytes:
-    body = gzip.compress(encode(saved, describe), compresslevel=1, mtime=0)
-    return b"kdash result %d\n" % VERSION + body
+    body = memoryview(encode(saved, describe))
+    parts = (body[start : start + _PART] for start in range(0, len(body), _PART))
+    return b"".join([b"kdash result %d\n" % VERSION, *map(_packed, parts)])
+
+
+def _packed(part: memoryview) -> bytes:
+    """One member of the gzip. Measurements hardly shrink, and are slowest to try."""
+    trial = part[len(part) // 2 :][:_TRIAL]
+    shrinks = len(part) < _PART or len(gzip.compress(trial, 1)) < _WORTHWHILE * len(trial)
+    return gzip.compress(part, compresslevel=int(shrinks), mtime=0)
 
 
 def from_bytes(content: bytes, name: str, max_bytes: int | None = None) -> Analysis | Classifier:
