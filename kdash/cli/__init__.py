@@ -23,6 +23,7 @@ def main() -> None:
         sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`
         os._exit(1)
+    gc.freeze()  # or Python would search every library's objects again on its way out
     sys.exit(status)
 
 

@@ -18,6 +18,11 @@ from numba.core import event
 from kdash.kernels.descent import search
 
 
+def first_use() -> bool:
+    """Whether the compiling is still to come. Every analysis begins with k-means."""
+    return not search.signatures and (not search.stats.cache_path or search._cache.is_empty())
+
+
 def compile_later_kernels() -> None:
     """In the order in which an analysis needs them, and with the types that it gives them."""
     from kdash.kernels import em, linkages, nearest, sums, valleys
@@ -25,7 +30,7 @@ def compile_later_kernels() -> None:
 
     X, cells = np.eye(4), np.zeros(1, np.intp)
     valleys.deepest_valley(X[0], X[1], 1, 1, (1,))
-    em.iterate(X, X[:1], em.FULL, np.ones(1), np.ones((1, 4)), np.ones((1, 4, 4)), 0.0, 0)
+    em.iterate(X, X[:1], em.FULL, np.ones(1), np.ones((1, 4)), np.ones((1, 4, 4)), 0.0, 0, 0.0)
     nearest.nearest_others(X, 1)
     sums.pairs_together(*np.zeros((2, 1, 1), np.int32))
     sums.add_distance_sums(tiled(X, float), X, cells, cells[None], np.zeros((1, 1, LANES)))
@@ -33,10 +38,8 @@ def compile_later_kernels() -> None:
 
 
 class _Starter(event.Listener):
-    """Every analysis begins with k-means, so if that is not in the cache, neither is the rest."""
-
     def on_start(self, compiling: Any) -> None:
-        first = compiling.data["dispatcher"] is search and not search.signatures
+        first = compiling.data["dispatcher"] is search and first_use()
         # Where Python is built into an application, `sys.executable` would start that.
         python = Path(sys.executable or "").name.lower().startswith("python")
         if first and python and search.stats.cache_path and (os.process_cpu_count() or 1) > 1:

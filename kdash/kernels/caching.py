@@ -19,6 +19,9 @@ class KernelCache(FunctionCache):
         stamp = _digest(Path(getfile(function)).parent)
         self._cache_file = _Files(self.cache_path, self._impl.filename_base, stamp)
 
+    def is_empty(self) -> bool:
+        return not self._cache_file._load_index()
+
     def load_overload(self, signature: object, context: object) -> Any:
         """numba would first import all that it can compile, which finished code does not need."""
         rtsys.initialize(context)

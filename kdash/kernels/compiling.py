@@ -15,6 +15,7 @@ from numba.core.typing import make_concrete_template
 
 from kdash.kernels.caching import KernelCache
 
+COMPILING = "kdash is compiling for this machine. It takes about ten seconds, once."
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -77,9 +78,7 @@ class _Announcer(event.Listener):
     def on_start(self, compiling: Any) -> None:
         if not self.announced and compiling.data["dispatcher"].__module__.startswith("kdash."):
             self.announced = True
-            logging.getLogger("kdash").warning(
-                "kdash is compiling for this machine. It takes up to ten seconds, once."
-            )
+            logging.getLogger("kdash").warning(COMPILING)
 
     def on_end(self, compiling: Any) -> None:
         pass

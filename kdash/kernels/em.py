@@ -10,7 +10,8 @@ import math
 
 import numpy as np
 
-from kdash.kernels import kernel
+from kdash.kernels.allocating import empty, zeros
+from kdash.kernels.compiling import kernel
 
 Index = np.uintp
 FULL, TIED, DIAG, SPHERICAL = range(4)
@@ -22,11 +23,11 @@ _SERIES = np.array([1 / math.factorial(term) for term in range(10)])
 _REORDER = {"reassoc", "contract"}  # lets sums vectorise, and keeps NaN meaningful
 
 
-@kernel(fastmath=_REORDER)
+@kernel(inner=True, fastmath=_REORDER)
 def _invert_root(covariance: np.ndarray, inverse: np.ndarray) -> float:
     """Write the inverse Cholesky factor; return half the log-determinant, or NaN if collapsed."""
     p = len(covariance)
-    row = np.empty(p)
+    row = empty(p)
     half_log_det = 0.0
     for i in range(p):
         pivot = covariance[i, i]
@@ -48,7 +49,7 @@ def _invert_root(covariance: np.ndarray, inverse: np.ndarray) -> float:
     return half_log_det
 
 
-@kernel(fastmath=_REORDER)
+@kernel(inner=True, fastmath=_REORDER)
 def _turn(lower: np.ndarray, data: np.ndarray, at: Index, size: Index, turned: np.ndarray) -> None:
     """A lower triangular matrix times a block, two of its rows and four of its columns at a time.
 
@@ -82,8 +83,8 @@ def log_joint(
     (p, n), k = data.shape, len(weights)
     dense = covariances.shape[1] > 1
     height = p + 1 if dense else 0
-    inverse, turned = np.zeros((height, p + 3)), np.empty((height, _BLOCK))
-    levels, centres, factors = np.empty(k), np.empty((k, p)), np.empty((k, p))
+    inverse, turned = zeros((height, p + 3)), empty((height, _BLOCK))
+    levels, centres, factors = empty(k), empty((k, p)), empty((k, p))
     tied = True  # and so the components share the work
     for r in range(1, k if dense else 0):
         for j in range(p):
@@ -133,7 +134,7 @@ def log_joint(
 def normalise(joint: np.ndarray) -> float:
     """Turn log joint densities into responsibilities, in place; return the log-likelihood."""
     k, n = joint.shape
-    top, total = np.empty(n), np.empty(n)
+    top, total = empty(n), empty(n)
     for i in range(n):
         top[i], total[i] = joint[0, i], 0.0
     for r in range(1, k):
@@ -171,11 +172,11 @@ def normalise(joint: np.ndarray) -> float:
     return log_likelihood
 
 
-@kernel(fastmath=_REORDER)
+@kernel(inner=True, fastmath=_REORDER)
 def _covariance(data: np.ndarray, share: np.ndarray, mean: np.ndarray, out: np.ndarray) -> None:
     """Write the weighted covariance, two rows and two columns of its lower half at a time."""
     p, n = data.shape
-    sums, weighted = np.zeros((p + 1, p + 1)), np.empty((2, _BLOCK))
+    sums, weighted = zeros((p + 1, p + 1)), empty((2, _BLOCK))
     for start in range(0, n, _BLOCK):
         at, size = Index(start), Index(min(_BLOCK, n - start))
         for j in range(0, p, 2):
@@ -240,7 +241,7 @@ def maximise(
             for j in range(p):
                 covariances[r, 0, j] = variance
     if form == TIED:  # the total scatter, less that between the means
-        total = np.dot(data, data.T)
+        total = np.dot(data, data.T, empty((p, p)))
         for j in range(p):
             for m in range(p):
                 pooled = total[j, m] / n

@@ -19,6 +19,7 @@ _SETTLED, _LARGE = 2e-5, 20_000
 _SINGLE_RESOLUTION = 1e-4
 # Groups in the two summaries of the rows. They grow by as many again past each multiple of _COARSE.
 _FINE, _COARSE = 192, 16
+_LLOYD_STEPS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,14 +161,14 @@ def kmeans_at(X: np.ndarray, k: int, seed: int, starts: int = 3) -> Means:
     return _means(X, whole.labels(best), k)
 
 
-def lloyd(X: np.ndarray, centres: np.ndarray, max_steps: int = 300) -> Means:
+def lloyd(X: np.ndarray, centres: np.ndarray) -> Means:
     """Lloyd's iteration from the given centres. One left without rows takes the farthest row."""
     whole, k, n = _search_of(X, np.float64), len(centres), len(X)
     origin, extent = unit_frame(X)
     moving = whole.room_for(k, (centres - origin) / extent)[0]
     labels, before, squares = np.zeros((3, len(whole.points.rows)))
     sizes = np.empty(k)
-    for step in range(max_steps):
+    for step in range(_LLOYD_STEPS):
         assign(whole.points.tiles, moving, k, labels, squares)
         recentre(whole.points, moving, labels, sizes)
         for empty in np.flatnonzero(sizes == 0):

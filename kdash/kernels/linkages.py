@@ -227,7 +227,9 @@ def _cheapest(
 
 
 @kernel
-def _merges(tiles: np.ndarray, sizes: np.ndarray, names: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _merges(
+    tiles: np.ndarray, sizes: np.ndarray, names: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Per merge: the two clusters and their joint size, and the rise in W. Uses up its arguments.
 
     The means of the live clusters stay packed at the front, so that the scans get shorter.

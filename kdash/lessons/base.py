@@ -16,6 +16,8 @@ from kdash.core.text import escape
 from kdash.diagnostics.projections import Points
 from kdash.engine.runner import Runner
 from kdash.errors import DataError, unknown_name
+from kdash.kernels.ahead import first_use
+from kdash.kernels.compiling import COMPILING
 from kdash.lessons import layout
 from kdash.plots.sketch import sketch
 from kdash.ui.components.base import Column, column, html
@@ -93,7 +95,7 @@ class Lesson[S: Scene](Screen, Computed[S]):
         self._scene: S | None = None
         self.still = Still(lambda seconds: self.jobs.wait(self, seconds=seconds))
         self.toolbar = Form(look="toolbar", stylesheets=[layout.CSS])
-        self._words = "Computing… The first lesson after installing takes longest."
+        self._words = COMPILING if first_use() else "Computing…"
         self._notice = Form(stylesheets=[layout.CSS], styles=_IN_VIEW)
         self.layout = column(
             layout.heading(self.question, self.idea),

@@ -1,5 +1,6 @@
 """k-means step by step: Lloyd's iteration, half a step at a time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ from kdash.core.records import Tasks
 from kdash.core.text import counted
 from kdash.datasets import make_clusters
 from kdash.errors import DataError
-from kdash.kernels.kmeans import kmeans_at, lloyd
+from kdash.kernels.kmeans import kmeans_at
 from kdash.lessons.base import Played
 from kdash.lessons.layout import LABEL, Plane, Spokes, card, control, row
 from kdash.plots import theme
@@ -54,7 +55,7 @@ class Run:
     X: np.ndarray
     frames: list[Frame]
     finished: bool
-    best: float  # the lowest W known at this k
+    best: float  # the lowest W known at this k, or NaN while the search for it goes on
 
     @property
     def now(self) -> Frame:
@@ -90,6 +91,8 @@ class Run:
 
     def _outcome(self) -> str:
         within = self.now.within
+        if np.isnan(self.best):
+            return f"Settled at W = {within:,.1f}. Other starts are being tried…"
         if not self.stuck:
             return (
                 f"Settled at W = {within:,.1f}, the lowest known for k = {len(self.now.centres)}. "
@@ -104,16 +107,23 @@ class Run:
         )
 
 
-def scene(tasks: Tasks, k: int, draw_number: int, starts: np.ndarray | None, step: int) -> Run:
-    """The run up to `step`, from the given `starts` or else from k random points."""
+def scene(
+    tasks: Tasks, k: int, draw_number: int, starts: np.ndarray | None, step: int
+) -> Iterator[Run]:
+    """The run up to `step`, from the given `starts` or else from k random points.
+
+    It comes first without the best W, which alone needs kernels that may not be compiled yet.
+    """
     X = make_clusters(160, 4, overlap=0.0002, seed=3)[0]
     if starts is None:
         starts = X[generator(0, "lesson starts", draw_number).choice(len(X), k, replace=False)]
     if np.shape(starts) != (k, 2):
         raise DataError(f"starts must be {k} pairs of coordinates, one for each of the k centres.")
-    frames = tasks.call("k-means", descent, X, np.asarray(starts, dtype=float))
+    frames = descent(X, np.asarray(starts, dtype=float))
+    so_far = X, frames[: step + 1], step + 1 >= len(frames)
+    yield Run(*so_far, np.nan)
     best = tasks.call("k-means", kmeans_at, X, k, 0, _SEARCH_STARTS).within
-    return Run(X, frames[: step + 1], step + 1 >= len(frames), min(best, frames[-1].within))
+    yield Run(*so_far, min(best, frames[-1].within))
 
 
 def descent(X: np.ndarray, centres: np.ndarray) -> list[Frame]:
@@ -125,8 +135,17 @@ def descent(X: np.ndarray, centres: np.ndarray) -> list[Frame]:
         frames.append(Frame(last.centres, squares.argmin(axis=1), squares.min(axis=1).sum()))
         if frames[-1].within >= last.within * (1 - _SAME):
             return frames
-        moved = lloyd(X, last.centres, max_steps=1)
-        frames.append(Frame(moved.centres, moved.labels, moved.within))
+        frames.append(_moved(X, squares))
+
+
+def _moved(X: np.ndarray, squares: np.ndarray) -> Frame:
+    """Each centre at the mean of its points. One that has none takes the worst served."""
+    labels, clusters = squares.argmin(axis=1), range(squares.shape[1])
+    for empty in np.setdiff1d(clusters, labels):
+        shared = np.bincount(labels)[labels] > 1
+        labels[np.where(shared, squares.min(axis=1), -1).argmax()] = empty
+    centres = np.array([X[labels == cluster].mean(axis=0) for cluster in clusters])
+    return Frame(centres, labels, np.sum((X - centres[labels]) ** 2))
 
 
 class KMeansSteps(Played[Run]):
@@ -230,6 +249,7 @@ class _Descent:
         within = np.array([frame.within for frame in run.frames[1:]])
         moves, end = np.arange(1, len(within) + 1), max(8, len(within)) + 0.5
         self._line.data = {"x": moves, "y": within, "fill": 1.0 - moves % 2}
-        self._best.data = {"x": [end], "y": [run.best]}
+        known = [] if np.isnan(run.best) else [run.best]
+        self._best.data = {"x": [end] * len(known), "y": known}
         self.figure.x_range.update(start=0.5, end=end)
-        self.figure.y_range.end = 1.08 * within.max(initial=2 * run.best)
+        self.figure.y_range.end = 1.08 * within.max(initial=2 * max(known, default=1))

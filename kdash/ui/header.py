@@ -8,6 +8,8 @@ from param.parameterized import Event
 from kdash.core.records import NOISE
 from kdash.core.text import counted, escape, sentences, shorten
 from kdash.engine.partition import Partition
+from kdash.kernels.ahead import first_use
+from kdash.kernels.compiling import COMPILING
 from kdash.plots.live.base import NO_ROWS
 from kdash.plots.shapes import whole_ticks
 from kdash.plots.theme import cluster_colour
@@ -54,7 +56,8 @@ class VerdictView(View):
     def refresh(self, changed: set[str]) -> None:
         if (result := self.state.result) is None:
             waiting = "No answer yet" if self.state.problem else "Looking for clusters…"
-            return self.form.show(markup(f"<h2 class='muted'>{waiting}</h2>{self._about()}"))
+            why = f"<p>{COMPILING}</p>" if first_use() and not self.state.problem else ""
+            return self.form.show(markup(f"<h2 class='muted'>{waiting}</h2>{why}{self._about()}"))
         verdict, best, notes = result.verdict, result.verdict.answer, result.notes
         answers = best, *verdict.alternatives
         shown = next((a for a in answers if np.array_equal(a.labels, self.state.labels)), None)
