@@ -1,10 +1,5 @@
 """The default verdict on large tables, each in a new process so that its memory can be read."""
 
-import os
-import subprocess
-import sys
-import tempfile
-
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn.decomposition import TruncatedSVD
@@ -74,16 +69,3 @@ def rows(bench: Bench):
 def columns(bench: Bench):
     yield _against_one_sweep(bench, _wide, 200)
     yield _against_one_sweep(bench, _sparse, 50_000, TruncatedSVD(50, random_state=0).fit_transform)
-
-
-def compilation(bench: Bench):
-    program = (
-        "import time, kdash, numpy; kdash.analyze;"
-        "X = numpy.random.default_rng(0).normal(size=(300, 4)); start = time.process_time();"
-        "kdash.analyze(X); print(time.process_time() - start)"
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        env = {**os.environ, "NUMBA_CACHE_DIR": folder}
-        for name in ("The first ever, which compiles", "The first in a later process"):
-            taken = float(subprocess.check_output([sys.executable, "-c", program], env=env))
-            yield {"Default analysis of 300 × 4": name, "CPU time": seconds(taken)}

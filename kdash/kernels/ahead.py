@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,17 +25,30 @@ def first_use() -> bool:
 
 
 def compile_later_kernels() -> None:
-    """In the order in which an analysis needs them, and with the types that it gives them."""
-    from kdash.kernels import em, linkages, nearest, sums, valleys
+    """About half of the work, in the order and with the types of a default analysis."""
+    from kdash.kernels import em, linkages, nearest, shapes, sums, valleys
     from kdash.kernels.tiles import LANES, tiled
 
     X, cells = np.eye(4), np.zeros(1, np.intp)
+    nearest.nearest_others(X, 1)
+    shapes.discriminant_positions(X, X)
     valleys.deepest_valley(X[0], X[1], 1, 1, (1,))
     em.iterate(X, X[:1], em.FULL, np.ones(1), np.ones((1, 4)), np.ones((1, 4, 4)), 0.0, 0, 0.0)
-    nearest.nearest_others(X, 1)
     sums.pairs_together(*np.zeros((2, 1, 1), np.int32))
-    sums.add_distance_sums(tiled(X, float), X, cells, cells[None], np.zeros((1, 1, LANES)))
     linkages.ward_tree(X)
+    sums.add_distance_sums(tiled(X, float), X, cells, cells[None], np.zeros((1, 1, LANES)))
+
+
+def _start_helper() -> None:
+    helper = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    threading.Thread(target=helper.wait, daemon=True).start()
+    atexit.register(helper.kill)
 
 
 class _Starter(event.Listener):
@@ -43,14 +57,8 @@ class _Starter(event.Listener):
         # Where Python is built into an application, `sys.executable` would start that.
         python = Path(sys.executable or "").name.lower().startswith("python")
         if first and python and search.stats.cache_path and (os.process_cpu_count() or 1) > 1:
-            quiet = subprocess.DEVNULL
-            helper = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-                **dict.fromkeys(("stdin", "stdout", "stderr"), quiet),
-            )
-            threading.Thread(target=helper.wait, daemon=True).start()
-            atexit.register(helper.kill)
+            with suppress(OSError):  # no process to be had, so this one does it all
+                _start_helper()
 
     def on_end(self, compiling: Any) -> None:
         pass

@@ -18,6 +18,7 @@ class KernelCache(FunctionCache):
         # A kernel holds the code of those it calls, but numba watches only the kernel's own file.
         stamp = _digest(Path(getfile(function)).parent)
         self._cache_file = _Files(self.cache_path, self._impl.filename_base, stamp)
+        self._cache_file._version += stamp  # read first, so an old index is never unpickled
 
     def is_empty(self) -> bool:
         return not self._cache_file._load_index()

@@ -99,19 +99,24 @@ def centroids(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def pairs_together(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """For each partition in `first` and each in `second`, the pairs of rows that both join."""
-    return _pairs_together(first, second, first.max(axis=1) + 1, second.max(axis=1) + 1)
+    width = int(second.max()) + 1
+    starts = first.astype(np.intp) * width  # of each row's line in a contingency table
+    used = starts.max(axis=1) + width
+    return _pairs_together(starts, second, used, np.empty(used.max(), np.int32))
 
 
 @kernel
 def _pairs_together(
-    first: np.ndarray, second: np.ndarray, heights: np.ndarray, widths: np.ndarray
+    starts: np.ndarray, second: np.ndarray, used: np.ndarray, cells: np.ndarray
 ) -> np.ndarray:
-    together = zeros((len(first), len(second)))
-    for i in range(len(first)):
+    together = zeros((len(starts), len(second)))
+    for i in range(len(starts)):
         for j in range(len(second)):
-            cells, count = zeros(heights[i] * widths[j], np.int32), 0
-            for row in range(first.shape[1]):
-                cell = first[i, row] * widths[j] + second[j, row]
+            count = 0
+            for cell in range(used[i]):
+                cells[cell] = 0
+            for row in range(starts.shape[1]):
+                cell = np.uintp(starts[i, row] + second[j, row])
                 count += cells[cell]
                 cells[cell] += 1
             together[i, j] = count

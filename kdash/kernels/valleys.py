@@ -68,26 +68,30 @@ def _scan(
 
 @kernel(inner=True)
 def _median(values: np.ndarray) -> float:
-    """By Hoare's selection. numba takes a second to compile `np.median`."""
-    n, order = len(values), empty(len(values))
+    """By selection. numba takes a second to compile `np.median`."""
+    n, rank = len(values), len(values) // 2
+    room, side = empty((2, n)), 0
     for i in range(n):
-        order[i] = values[i]
-    low, high, middle = 0, n - 1, n // 2
-    while low < high:
-        pivot, i, j = order[middle], low, high
-        while i <= j:
-            while order[i] < pivot:
-                i += 1
-            while order[j] > pivot:
-                j -= 1
-            if i <= j:
-                order[i], order[j] = order[j], order[i]
-                i, j = i + 1, j - 1
-        low, high = i if j < middle else low, j if middle < i else high
-    lower = order[(n - 1) // 2]
-    for i in range(0 if n % 2 else middle):
-        lower = max(lower, order[i])
-    return (lower + order[middle]) / 2
+        room[0, i] = values[i]
+    low, high, below = 0, n - 1, 0.0
+    while True:
+        pivot, first, last = room[side, (low + high) // 2], low, high
+        for i in range(low, high + 1):  # written to both ends, which spares a branch
+            value = room[side, np.uintp(i)]
+            room[1 - side, np.uintp(first)] = room[1 - side, np.uintp(last)] = value
+            first, last = first + (value < pivot), last - (value > pivot)
+        side = 1 - side
+        if rank < first:
+            high = first - 1
+        elif rank > last:
+            low, below = last + 1, pivot
+        else:
+            break
+    if n % 2 or rank > first:
+        return pivot
+    for i in range(low, first):
+        below = room[side, i] if i == low else max(below, room[side, i])
+    return (below + pivot) / 2
 
 
 @kernel(inner=True)

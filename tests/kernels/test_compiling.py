@@ -2,7 +2,12 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+
+from kdash.kernels import kernel
+from kdash.kernels.allocating import zeros
+from kdash.kernels.caching import _Files
 
 SOURCE = """
 from kdash.kernels import kernel
@@ -47,3 +52,31 @@ def test_an_edit_reaches_the_compiled_kernels_that_call_it(tmp_path):
         env = {**os.environ, "PYTHONPATH": os.getcwd()}
         printed.append(int(subprocess.check_output(command, env=env)))
     assert printed == [1, 22]
+
+
+def test_an_inner_kernel_serves_other_kernels_and_python_alike():
+    @kernel(inner=True)
+    def ramp(n, step=2):
+        values = zeros((2, n), np.int32)
+        for i in range(n):
+            values[1, i] = i * step
+        return values
+
+    @kernel
+    def outer(n):
+        return ramp(n), ramp(3, step=-1)
+
+    assert [each.tolist() for each in outer(2)] == [[[0, 0], [0, 2]], [[0, 0, 0], [0, -1, -2]]]
+    assert not ramp.signatures
+    assert ramp(2).tolist() == [[0, 0], [0, 2]]
+
+
+def test_an_index_that_is_ahead_of_its_file_gives_no_stale_code(tmp_path, monkeypatch):
+    earlier, present = (_Files(str(tmp_path), "kernel", stamp) for stamp in ("1.0", "1.1"))
+    earlier.save("float64", "old code")
+    with monkeypatch.context() as patched:  # as another process sees it between the two writes
+        patched.setattr(present, "_save_data", lambda *_: None)
+        present.save("float64", "new code")
+    assert present.load("float64") is None
+    present.save("float64", "new code")
+    assert present.load("float64") == "new code"

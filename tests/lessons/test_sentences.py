@@ -51,6 +51,13 @@ def test_the_opening_start_succeeds_and_the_next_one_gets_stuck():
     assert (good.stuck, bad.stuck) == (False, True)
 
 
+def test_k_means_can_be_played_to_its_end_before_any_kernel_is_asked_for(monkeypatch):
+    final = scene(steps, 4, 4, None, 999)
+    monkeypatch.delattr(steps, "kmeans_at")
+    early = next(steps.scene(Runner(), 4, 4, None, 999))
+    assert early.notice == f"Settled at W = {final.now.within:,.1f}. Other starts are being tried…"
+
+
 def test_each_move_is_described_even_when_a_centre_has_no_points():
     starts = np.array([(0, 0), (1, 0), (500, 500)])
     moved, joined = (scene(steps, 3, 0, starts, step) for step in (2, 3))
