@@ -54,7 +54,7 @@ class VerdictView(View):
         self._unfolded = False
 
     def refresh(self, changed: set[str]) -> None:
-        if (result := self.state.result) is None:
+        if (result := self.state.analysis) is None or result.decided is None:
             waiting = "No answer yet" if self.state.problem else "Looking for clusters…"
             why = f"<p>{COMPILING}</p>" if first_use() and not self.state.problem else ""
             return self.form.show(markup(f"<h2 class='muted'>{waiting}</h2>{why}{self._about()}"))
