@@ -11,6 +11,8 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+from rich.console import Console
+from rich.progress import track
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import PowerTransformer
@@ -29,30 +31,36 @@ from kdash.verdict.segments import steadiness
 RESAMPLES, DRAWS = 60, 10
 
 
-def weakest_jaccard(method, n):
-    """All of `method(rows)` is run again on each bootstrap sample, its preparation too."""
-    labels, found = method(np.arange(n)), []
-    for b in range(RESAMPLES):
+def weakest_jaccards(method, n, ks, resamples):
+    """All of `method(rows, k)` is run again on each bootstrap sample, its preparation too.
+
+    A sample meets every k in turn, since they share kdash's search for natural clusters, which is
+    most of its time.
+    """
+    labels, found = {k: method(np.arange(n), k) for k in ks}, {k: [] for k in ks}
+    for b in track(range(resamples), method.__name__, console=Console(stderr=True)):
         rows, again = np.random.default_rng([1, b]).integers(n, size=n), np.full(n, NOT_DRAWN)
-        again[rows] = method(rows)
-        found.append(best_jaccards(labels, again))
-    return f"{np.nanmean(found, axis=0).min():.2f}"
+        for k in ks:
+            again[rows] = method(rows, k)
+            found[k].append(best_jaccards(labels[k], again))
+    return {k: f"{np.nanmean(found[k], axis=0).min():.2f}" for k in ks}
 
 
-def stability(path):
+def stability(path, resamples):
     chosen = kdash.segment(path)
     table, columns = chosen.dataset.table, chosen.columns
     X = prepare(table, DataOptions(columns=columns, scale="none")).space.X
-    for k in dict.fromkeys([chosen.k, 4]):
 
-        def ours(rows, k=k):
-            return kdash.segment(table.iloc[rows], k, resamples=2, references=2).labels.to_numpy()
+    def segments(rows, k):
+        return kdash.segment(table.iloc[rows], k, resamples=2, references=2).labels.to_numpy()
 
-        def theirs(rows, k=k):
-            return KMeans(k, n_init=10, random_state=0).fit_predict(
-                PowerTransformer().fit_transform(X[rows])
-            )
+    def peer(rows, k):
+        powers = PowerTransformer().fit_transform(X[rows])
+        return KMeans(k, n_init=10, random_state=0).fit_predict(powers)
 
+    ks = list(dict.fromkeys([chosen.k, 4]))
+    ours, theirs = (weakest_jaccards(method, len(X), ks, resamples) for method in (segments, peer))
+    for k in ks:
         result = chosen.at(k)
         shares = result.labels.value_counts(normalize=True)
         yield {
@@ -60,8 +68,8 @@ def stability(path):
             "k": f"{k}{', chosen' * (k == chosen.k)}",
             "Kind": result.kind,
             "Shares": f"{shares.min():.0%} to {shares.max():.0%}",
-            "Weakest Jaccard": weakest_jaccard(ours, len(X)),
-            "That of the peer": weakest_jaccard(theirs, len(X)),
+            "Weakest Jaccard": ours[k],
+            "That of the peer": theirs[k],
         }
 
 
@@ -132,9 +140,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["stability", "errors", "nulls"])
     parser.add_argument("files", nargs="*")
+    parser.add_argument("--resamples", type=int, default=RESAMPLES, help="each is a whole analysis")
     options = parser.parse_args()
     warnings.simplefilter("ignore", kdash.DriftWarning)
-    compared = (line for file in options.files for line in stability(file))
+    compared = (line for file in options.files for line in stability(file, options.resamples))
     print(
         markdown(list({"stability": compared, "errors": errors(), "nulls": nulls()}[options.what]))
     )
