@@ -114,9 +114,12 @@ def blocks_of(matrix: csr_array) -> Iterator[csr_array]:
     """Its rows in turn, as floats, with zero for what is missing."""
     step = max(1, _BLOCK_VALUES * matrix.shape[0] // max(1, matrix.nnz))
     for start in range(0, max(1, matrix.shape[0]), step):
-        block = matrix[start : start + step].astype(float)
-        block.data[~np.isfinite(block.data)] = 0
-        yield block
+        bounds = matrix.indptr[start : start + step + 1]
+        own = slice(bounds[0], bounds[-1])  # SciPy's own slicing would look at every entry
+        data = matrix.data[own].astype(float)
+        data[~np.isfinite(data)] = 0
+        shape = len(bounds) - 1, matrix.shape[1]
+        yield csr_array((data, matrix.indices[own].copy(), bounds - bounds[0]), shape=shape)
 
 
 def _totals(matrix: csr_array) -> np.ndarray:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 from scipy.linalg import eigh, eigvalsh
-from scipy.optimize import minimize
 from scipy.sparse import issparse
+from scipy.sparse.linalg import eigsh
 
 from kdash.core.keys import generator
 from kdash.core.text import counted, sentences
@@ -43,15 +43,18 @@ def _spectrum(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The leading eigenvalues over 1 of Ψ^-½ R Ψ^-½ and their vectors, which give the loadings."""
     p, roots = len(correlations), np.sqrt(uniquenesses)
-    values, vectors = eigh(
-        correlations / np.outer(roots, roots), subset_by_index=(p - count, p - 1)
-    )
+    scaled = correlations / np.outer(roots, roots)
+    if p > max(_MANY_COLUMNS, 20 * count):  # Lanczos' steps are quadratic in p, and not cubic
+        values, vectors = eigsh(scaled, count, which="LA", rng=generator(0, "factors"))
+    else:
+        values, vectors = eigh(scaled, subset_by_index=(p - count, p - 1))
     kept = np.flatnonzero(values > 1 + 1e-6)[::-1]
     return values[kept], vectors[:, kept]
 
 
 def fit_uniquenesses(correlations: np.ndarray, count: int) -> np.ndarray:
     """The share of each column's variance that the factors leave, at the highest likelihood."""
+    from scipy.optimize import minimize  # slow to import, and no other preparation needs it
 
     def deviance(logs: np.ndarray) -> tuple[float, np.ndarray]:
         # ln |Σ| + tr Σ⁻¹R. Without the usual ln |R|, it serves wide and collinear tables too.
