@@ -2,13 +2,14 @@
 
 from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from kdash.data import Upload, read
-from kdash.data.readers import delimited
+from kdash.data.readers import columns, delimited, numbers
 from kdash.data.readers.layout import Layout
 from kdash.errors import DataError
 
@@ -50,7 +51,7 @@ def test_blocks_give_what_reading_row_by_row_gives(odd, newline, size, ended):
     for place, line in sorted(odd, reverse=True):
         lines.insert(place, line)
     content = (newline.join([HEADER, *lines]) + newline * ended).encode()
-    with patch.object(delimited, "_BLOCK_LINES", size):
+    with patch.multiple(delimited, _BLOCK_LINES=size, _FEW_LINES=10, _THREAD_BYTES=200):
         in_blocks = outcome(content)
     with patch.object(delimited, "_split", lambda *lines: None):
         assert in_blocks == outcome(content)
@@ -64,3 +65,43 @@ def test_a_plain_body_is_not_read_row_by_row(separator):
         source = read(Upload("table.csv", content))
     assert looks.call_count < 210
     assert source.table["name"].tolist() == table["name"].tolist()
+
+
+CELLS = ["1", "-20", "+3", "2.5", "2,5", "1.234", "1,234", "1e3", "007", "0x1", "5.", "inf", "1-2"]
+
+
+@given(
+    st.lists(st.sampled_from([*CELLS, "", "NA", "?", "-", "word"]), min_size=2, max_size=6),
+    st.sampled_from(["1", "1.5", "1,5"]),
+)
+def test_casting_a_column_with_holes_gives_what_the_patterns_give(cells, beside):
+    content = "\n".join(["x;y", *(f"{cell};{beside}" for cell in cells * 2)]).encode()
+    cast = outcome(content)
+    with patch.object(numbers, "_with_holes", return_value=None):
+        assert cast == outcome(content)
+
+
+@pytest.mark.parametrize(
+    ("cells", "are_numbers"),
+    [
+        ([f"id {i}" for i in range(3_000)], False),
+        ([f"w{i}" for i in range(500)] + [f"{i} kg" for i in range(2_500)], True),
+        (["refused"] * 2_989 + [str(i) for i in range(11)], True),
+        ([""] * 2_999 + ["$5"], True),
+    ],
+)
+def test_a_long_column_is_not_judged_by_its_top(cells, are_numbers):
+    with patch.object(columns, "_LONG", 0):
+        source = read(pd.DataFrame({"x": cells}))
+    assert pd.api.types.is_numeric_dtype(source.table["x"]) == are_numbers
+    assert source.as_given()["x"].tolist() == cells
+
+
+@pytest.mark.parametrize("scanned", [7, 2**18])
+@pytest.mark.parametrize(("last", "name"), [(' "a, b"', "a, b"), ('"a, ""b"""', 'a, "b"')])
+def test_a_space_before_a_quote_counts_only_outside_quotes(scanned, last, name):
+    lines = ["x,y,name", *(f'{i},{i}.5,"r, {i}"' for i in range(30)), "1,2, c", f"1,2,{last}"]
+    with patch.object(delimited, "_SCANNED_BYTES", scanned):
+        table = read(Upload("table.csv", "\n".join(lines).encode())).table
+    assert table["name"].tolist()[-2:] == ["c" if last[0] == " " else " c", name]
+    assert np.array_equal(table["x"][:30], range(30))

@@ -5,6 +5,7 @@ Codes such as 03, +4420…, 12E2 and 14:30 only look like numbers, and would be 
 
 import datetime
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
@@ -39,6 +40,7 @@ _CELLS_SEEN = 50_000
 _EARLY_DIGIT = r"^([^A-Za-z]*|.{1,4})[\d０-９]"
 _USUAL_MARKS = ("NA", "NaN", "nan")  # too plain to need a note
 _FEW = 50
+_LONG = 50_000  # rows, from which threads pay
 _STAND_INS = 3  # so many different words may stand in for measurements, as "refused" does
 _WITNESSES, _ENOUGH_WORDS = 1_000, 100
 
@@ -146,8 +148,11 @@ def typed(
     tops = [pc.utf8_slice_codeunits(cells.text[:depth], 0, 100) for cells in columns.values()]
     seen = pa.concat_arrays([top.cast(pa.large_string()) for top in [*tops, pa.array([""])]])
     convention = Convention(given, mark_seen(pc.utf8_trim_whitespace(seen)), semicolons)
-    read = {n: _numbers(cells, convention, n) for n, cells in columns.items() if n not in text}
-    found = {name: column for name, column in read.items() if column is not None}
+    asked = [name for name in columns if name not in text]
+    long = any(len(cells.text) > _LONG for cells in columns.values())
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # as many as split the file
+        read = (pool.map if long else map)(lambda n: _numbers(columns[n], convention, n), asked)
+        found = {name: column for name, column in zip(asked, read, strict=True) if column}
     codes = _codes(found)
     numeric = {name: column for name, column in found.items() if name not in codes}
     return Typed(
@@ -170,7 +175,7 @@ def _numbers(cells: Cells, convention: Convention, name: Hashable) -> _Column | 
         plain = bare_numbers(text, ".") if convention.mark == "." and len(text) else None
         if plain is not None:
             return _Column(text, Spelling(), plain, is_plain=True)
-        if _is_worded(text) or not _first(text, _EARLY_DIGIT) >= 0:
+        if _is_worded(text) or _first(text, _EARLY_DIGIT) < 0:
             return None
     spelling, values = parse(text, convention, name)
     values = cells.with_true_numbers(values)

@@ -39,7 +39,9 @@ _QUOTED_CELL = re.compile(r'(?<![^\t;,|\r\n])"(?:[^"]++|"")*+"(?![^\t;,|\r\n])')
 _BATCH_CELLS = 500_000
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)?")
 _SCANNED_BYTES = 2**18  # at a time, which the processor's cache holds
-_BLOCK_LINES, _BLOCK_BYTES = 20_000, 2**23  # one odd line has its whole block read row by row
+_BLOCK_LINES, _BLOCK_BYTES = 200_000, 2**24  # that Arrow is given at once
+_THREAD_BYTES = 2**21
+_FEW_LINES = 4_000  # around an odd one, so many are read row by row
 
 
 def read_delimited(name: str, content: bytes, options: DataOptions) -> Source:
@@ -175,7 +177,7 @@ def _is_padded(content: bytes, separator: str) -> bool:
 
 def _records(content: bytes, separator: str, padded: bool) -> Iterator[Line]:
     """Each record, or past the head a Block of them, with the number of its first line."""
-    start, number, records, checked = 0, 1, 0, False
+    start, number, records, checked, span = 0, 1, 0, False, _BLOCK_LINES
 
     def counted(lines: Iterator[str]) -> Iterator[str]:
         nonlocal start
@@ -184,12 +186,17 @@ def _records(content: bytes, separator: str, padded: bool) -> Iterator[Line]:
             yield line
 
     while start < len(content):
-        size = min(_BLOCK_BYTES, start * _BLOCK_LINES // number)
+        size = min(_BLOCK_BYTES, start * span // number)
         end = _LINE.match(content, start + size).end()  # type: ignore[union-attr]
         in_blocks = not padded and records >= HEAD_ROWS
         if in_blocks and (block := _split(content, start, end, separator)) is not None:
-            yield number, block
-            start, number = end, number + len(block)
+            for batch in filter(len, block.to_batches()):
+                yield number, pa.table(batch)
+                number += len(batch)
+            start, span = end, min(2 * span, _BLOCK_LINES)
+            continue
+        if in_blocks and span > _FEW_LINES:
+            span //= 8
             continue
         # The last record may reach beyond the end.
         reader, first = _reader(counted(_lines(content, start)), separator, padded), number
@@ -222,15 +229,16 @@ def _split(content: bytes, start: int, end: int, separator: str) -> Block | None
     try:
         block = pyarrow.csv.read_csv(
             pa.py_buffer(content)[start - 1 : end],  # at the very start, Arrow would drop a U+FEFF
-            pyarrow.csv.ReadOptions(block_size=len(lines) + 2, autogenerate_column_names=True),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+            pyarrow.csv.ReadOptions(block_size=_THREAD_BYTES, autogenerate_column_names=True),
+            pyarrow.csv.ParseOptions(delimiter=separator),
             pyarrow.csv.ConvertOptions(
                 column_types={f"f{i}": pa.large_string() for i in range(most)}
             ),
         )
     except pa.ArrowInvalid:
         return None
-    left_open = len(block) == count and block.columns[-1][-1].as_py().endswith(("\r", "\n"))
+    lasts = (chunk[-1].as_py() for chunk in block.columns[-1].chunks if len(chunk))
+    left_open = any(cell.endswith(("\r", "\n")) for cell in lasts)
     return block if len(block) == count and not left_open else None
 
 

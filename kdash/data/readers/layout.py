@@ -20,7 +20,7 @@ from kdash.errors import DataError
 
 Row = list[Any]  # an empty cell is ""
 Line = tuple[int, Row]  # with its number in the file
-type Block = pa.Table  # many rows of text, all of one width
+type Block = pa.Table  # many rows of text, all of one width, in one chunk
 
 HEAD_ROWS = 200
 _NOTE = re.compile(r"[*†(\[©]|.*:( |$)|(sources?|notes?|quelle)\b|(\S+ ){5}", re.I)
@@ -99,7 +99,7 @@ class Layout:
                 yield from enumerate(_rows_of(block), number)
 
     def _is_all_data(self, block: Block) -> bool:
-        first, ends = block.column(0).combine_chunks(), _rows_of(block.take([0, len(block) - 1]))
+        first, ends = block.column(0).chunk(0), _rows_of(block.take([0, len(block) - 1]))
         return not (
             block.num_columns != self.width
             or (holds(first, "#/") and matches(first, r"^\s*(#|//)").any())
