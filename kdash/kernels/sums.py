@@ -113,8 +113,8 @@ def _pairs_together(
     for i in range(len(starts)):
         for j in range(len(second)):
             count = 0
-            for cell in range(used[i]):
-                cells[cell] = 0
+            for place in range(used[i]):
+                cells[place] = 0
             for row in range(starts.shape[1]):
                 cell = np.uintp(starts[i, row] + second[j, row])
                 count += cells[cell]
