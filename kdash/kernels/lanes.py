@@ -7,7 +7,7 @@ Wherever a function takes lanes after its first argument, a number stands for si
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import types
@@ -15,7 +15,8 @@ from numba.core import cgutils
 from numba.core.base import BaseContext
 from numba.core.datamodel import DataModelManager
 from numba.core.typing import Signature
-from numba.extending import intrinsic, models, overload, register_model
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_model
 
 Intrinsic = tuple[Signature, Callable[..., ir.Value]]  # its types, and what writes its code
 LANES = 16
@@ -119,13 +120,15 @@ def _define_arithmetic(symbol: Callable[..., object], instruction: str) -> None:
     def emit(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
         return getattr(builder, instruction)(a, b, flags=("contract",))
 
-    @intrinsic
-    def apply(typing: object, a: types.Type, b: types.Type) -> Intrinsic:
-        return _lanewise(emit, a, b)
+    # An `overload` would be compiled as a function of its own for each pair of types.
+    @infer_global(symbol)
+    class _Typing(AbstractTemplate):
+        def generic(self, given: tuple, keywords: dict) -> Signature | None:
+            return given[0](*given) if isinstance(given[0], Lanes) else None
 
-    @overload(symbol)
-    def _(a, b):  # type: ignore[no-untyped-def]  # numba wants both signatures alike
-        return (lambda a, b: apply(a, b)) if isinstance(a, Lanes) else None
+    @lower_builtin(symbol, Lanes, types.Any)
+    def _write(*given: Any) -> ir.Value:
+        return _lanewise(emit, *_Call(*given).signature.args)[1](*given)
 
 
 _define_arithmetic(operator.add, "fadd")

@@ -61,5 +61,16 @@ def test_a_helper_starts_only_on_first_use_and_with_a_core_and_a_python_for_it(
     monkeypatch.setattr(ahead, "first_use", lambda: first)
     monkeypatch.setattr("os.process_cpu_count", lambda: cores)
     monkeypatch.setattr("sys.executable", executable)
-    ahead._Starter().on_start(SimpleNamespace(data={"dispatcher": ahead.search}))
+    starter = ahead._Starter()
+    for _ in range(2):
+        starter.on_start(SimpleNamespace(data={"dispatcher": ahead.search}))
     assert len(started) == helpers
+
+
+def test_the_helper_cannot_start_another():
+    """It would, if it imported this module under its own name."""
+    program = (
+        "import runpy, sys; runpy.run_module('kdash.kernels.ahead', run_name='__main__');"
+        "assert 'kdash.kernels.ahead' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
