@@ -62,9 +62,10 @@ def _algorithm_row(algorithm: Algorithm) -> list[str]:
 
 
 def _criterion_row(criterion: Criterion) -> list[str]:
+    rows = criterion.sample_rows
     return [
         _title(criterion),
-        criterion.formula,
+        criterion.formula + (f".<br>Above {rows:,} rows it uses a sample" if rows else ""),
         criterion.reading,
         "yes" if criterion.answers_one else "no",
         criterion.misleads,

@@ -12,6 +12,7 @@ from kdash.core.labels import one_cluster
 from kdash.core.records import Fit
 from kdash.core.registry import algorithm
 from kdash.core.space import Space
+from kdash.core.stopping import stop_if_unwanted
 
 MAX_ROWS = 500
 _DAMPING, _MAX_STEPS, _CALM_STEPS = 0.9, 1_000, 50
@@ -22,6 +23,7 @@ def exemplar_labels(costs: np.ndarray, price: float, seed: int) -> np.ndarray | 
     """One run, with similarities −costs and preference −price. None if it does not settle."""
     import sklearn.cluster
 
+    stop_if_unwanted()
     # Exact ties make the messages oscillate.
     similarities = 1e-9 * generator(seed, "affinity ties").random(costs.shape) - costs / price
     with warnings.catch_warnings():

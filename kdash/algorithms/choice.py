@@ -17,6 +17,7 @@ from kdash.core.keys import fingerprint
 from kdash.core.labels import count_clusters, one_cluster
 from kdash.core.records import Fit
 from kdash.core.space import Space
+from kdash.core.stopping import stop_if_unwanted
 from kdash.core.text import first_line
 from kdash.data.preparation.labels import label_codes
 from kdash.errors import DataError, NotApplicable, unknown_name
@@ -200,6 +201,7 @@ def _fit_clone(
 
 def _attempt(clusterer: Clusterer, space: Space, k: int | None, seed: int) -> np.ndarray | str:
     """Cluster numbers, or a sentence on why there are none."""
+    stop_if_unwanted()
     try:
         labels = clusterer(space, k, seed)
         shape = np.asarray(labels, dtype=object).shape

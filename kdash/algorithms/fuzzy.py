@@ -10,6 +10,7 @@ from kdash.core.pca import principal_axes
 from kdash.core.records import Fit
 from kdash.core.registry import algorithm
 from kdash.core.space import Space
+from kdash.core.stopping import stop_if_unwanted
 from kdash.core.text import sentences
 from kdash.errors import NotApplicable
 from kdash.kernels.kmeans import kmeans_sweep
@@ -49,6 +50,7 @@ def settle(X: np.ndarray, centres: np.ndarray, fuzzifier: float) -> tuple[FuzzyM
     origin = X.mean(axis=0)
     X, moved = X - origin, centres - origin
     for _ in range(_MAX_STEPS):
+        stop_if_unwanted()
         centres, squares = moved, cdist(moved, X, "sqeuclidean")
         shares = _shares(squares, fuzzifier)
         weights = shares**fuzzifier

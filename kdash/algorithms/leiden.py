@@ -12,6 +12,7 @@ from kdash.core.labels import by_size, count_clusters, one_cluster
 from kdash.core.records import Fit
 from kdash.core.registry import algorithm
 from kdash.core.space import Space
+from kdash.core.stopping import stop_if_unwanted
 from kdash.kernels.nearest import nearest_others
 
 # scanpy's 15 neighbours, but fewer in a small table, whose clusters may not have that many rows.
@@ -71,6 +72,7 @@ def leiden(space: Space, k_max: int, seed: int) -> Fit:
     if k_max > 1:
         graph = shared_neighbours(nearest_neighbours(space))
         for resolution in RESOLUTIONS:
+            stop_if_unwanted()
             labels = communities(graph, resolution, seed)
             if (k := count_clusters(labels)) > k_max:
                 break

@@ -90,33 +90,51 @@ def mixture(
 
 def _lowest_bic(sweeps: dict[str, _Sweep], space: Space, tasks: Tasks) -> _Sweep:
     """The finished sweep that reaches it. The others go on only while they may yet win."""
-    freest = [sweeps[form] for form in ("diag", "full") if form in sweeps]
-    while _advance(freest, space, tasks):
+    scouts = {form: sweeps[form] for form in ("diag", "tied", "full") if form in sweeps}
+    while _advance(list(scouts.values()), space, tasks):
         pass
     while True:
         best = min(sweeps.values(), key=lambda sweep: sweep.bic)
-        left = [s for s in sweeps.values() if s is best or _may_reach(best.bic, s, freest)]
+        left = [s for s in sweeps.values() if s is best or _may_reach(best.bic, s, scouts)]
         if not _advance(left, space, tasks):
             return best
 
 
-def _may_reach(bic: float, sweep: _Sweep, freest: list[_Sweep]) -> bool:
-    """No, if even the likelihood of a form that contains this one would not do, at any k to come.
-
-    EM may have missed that form's optimum, so it is allowed one more component, and a sweep goes
-    on regardless while its own BIC falls.
-    """
-    last, form = sweep.models.get(sweep.next_k - 1), sweep.frame.form
-    roof = next((free for free in freest if contains(free.frame.form, form)), None)
-    if roof is None or last is None or last.bic == sweep.bic:
+def _may_reach(bic: float, sweep: _Sweep, scouts: dict[str, _Sweep]) -> bool:
+    """Yes while its own BIC falls, and after that if its ceiling at any k to come would do."""
+    last = sweep.models.get(sweep.next_k - 1)
+    if last is None or last.bic == sweep.bic:
         return True
-    for k in range(sweep.next_k, sweep.k_most + 1):
-        if k not in roof.models:
-            return True
-        most = max(model.log_likelihood for j, model in roof.models.items() if j <= k + 1)
-        if sweep.frame.parameters(k) * np.log(last.n) - 2 * most < bic:
-            return True
-    return False
+    return any(
+        sweep.frame.parameters(k) * np.log(last.n) - 2 * _ceiling(last, k, scouts) < bic
+        for k in range(sweep.next_k, sweep.k_most + 1)
+    )
+
+
+def _ceiling(last: Mixture, k: int, scouts: dict[str, _Sweep]) -> float:
+    """A log-likelihood that the form of `last` is not expected to pass with k components.
+
+    A form that contains it fits at least as well. EM may have missed that optimum, so a scout is
+    allowed one more component.
+    """
+
+    def reached(form: str) -> float:
+        models = scouts[form].models if form in scouts else {}
+        if k not in models:
+            return np.inf
+        return max(model.log_likelihood for model in models.values() if model.k <= k + 1)
+
+    def gained(form: str) -> float:
+        before = scouts[form].models.get(last.k - 1) if form in scouts else None
+        return reached(form) - before.log_likelihood if before else np.inf
+
+    form = last.frame.form
+    ceiling = reached("diag" if contains("diag", form) else "full")
+    # In many columns "full" overfits too much to rule out anything. With common axes, a further
+    # component brings only a mean and variances, whose worth the two other scouts have shown.
+    if CODES[form].endswith("E"):
+        return min(ceiling, last.log_likelihood + gained("diag") + gained("tied"))
+    return ceiling
 
 
 def _advance(sweeps: list[_Sweep], space: Space, tasks: Tasks) -> bool:

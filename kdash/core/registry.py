@@ -52,6 +52,7 @@ class Criterion:
     tied_to: str | None = None
     quadratic: bool = False
     refits: bool = False
+    sample_rows: int | None = None
     options: tuple[Option, ...] = ()
     reading_under: Callable[[Spec], str] | None = None
 
@@ -129,6 +130,7 @@ def criterion[F: Callable[[Sweep], Curve]](
     tied_to: str | None = None,
     quadratic: bool = False,
     refits: bool = False,
+    sample_rows: int | None = None,
     options: tuple[Option, ...] = (),
     reading_under: Callable[[Spec], str] | None = None,
 ) -> Callable[[F], F]:
@@ -162,6 +164,8 @@ def criterion[F: Callable[[Sweep], Curve]](
         Whether it compares all pairs of rows, so that a large table must be sampled.
     refits : bool, default=False
         Whether it reruns the algorithm on references or resamples. Such criteria run last.
+    sample_rows : int, optional
+        Its budget: on more rows it may work on a sample, which its curve's note must then say.
     options : tuple of Option, optional
         The keywords of `analyze` that it reads, as `spec[name]`.
     reading_under : callable, optional

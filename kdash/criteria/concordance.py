@@ -8,7 +8,7 @@ from kdash.core.study import Sweep
 from kdash.criteria.differences import sharpest_bend, with_bends
 from kdash.criteria.rules import highest, lowest
 from kdash.evidence.partitions import Pairs, index_curve, measured, pairs_of, spreads_of
-from kdash.evidence.ranks import Ranks, rank_curve
+from kdash.evidence.ranks import MAX_RANKED_ROWS, Ranks, rank_curve
 from kdash.evidence.scatter import NEGLIGIBLE
 
 
@@ -83,6 +83,7 @@ def hubert(sweep: Sweep) -> Curve:
     "them.",
     checked="R NbClust",
     quadratic=True,
+    sample_rows=MAX_RANKED_ROWS,
 )
 def gamma(sweep: Sweep) -> Curve:
     def index(r: Ranks) -> float:
@@ -104,6 +105,7 @@ def gamma(sweep: Sweep) -> Curve:
     versus_r="NbClust takes the number of rows for N, which changes no pick.",
     checked="R NbClust (converted)",
     quadratic=True,
+    sample_rows=MAX_RANKED_ROWS,
 )
 def g_plus(sweep: Sweep) -> Curve:
     return rank_curve(sweep, lambda r: r.discordant / r.comparisons)
@@ -124,6 +126,7 @@ def g_plus(sweep: Sweep) -> Curve:
     "above 1 and favour a small k still more.",
     checked="R NbClust (converted)",
     quadratic=True,
+    sample_rows=MAX_RANKED_ROWS,
 )
 def tau(sweep: Sweep) -> Curve:
     def index(r: Ranks) -> float:

@@ -6,7 +6,7 @@ from kdash.core.records import Curve, Pick
 from kdash.core.registry import criterion
 from kdash.core.study import Spec, Sweep
 from kdash.criteria.rules import last_near_lowest
-from kdash.evidence.consensus import consensus_by_k
+from kdash.evidence.consensus import MAX_ROWS, consensus_by_k
 
 _LEVELLED_OFF = 0.1
 
@@ -36,6 +36,7 @@ def _pac_curve(sweep: Sweep) -> Curve:
     versus_r="ConsensusClusterPlus clusters columns and defaults to Pearson distance.",
     checked="R ConsensusClusterPlus",
     refits=True,
+    sample_rows=MAX_ROWS,
 )
 def pac(sweep: Sweep) -> Curve:
     return _pac_curve(sweep)
@@ -60,6 +61,7 @@ def _last_large_gain(curve: Curve, spec: Spec) -> Pick:
     versus_r="ConsensusClusterPlus takes the area from 100 bins, up to 0.01 above the exact one.",
     checked="R ConsensusClusterPlus",
     refits=True,
+    sample_rows=MAX_ROWS,
 )
 def delta_area(sweep: Sweep) -> Curve:
     curve = _pac_curve(sweep)

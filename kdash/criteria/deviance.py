@@ -7,7 +7,7 @@ and on each covariance the widest inverse Wishart whose mean is EM's pooled cova
 import numpy as np
 from scipy.special import logsumexp
 
-from kdash.algorithms.mixture_model import PLAIN_FORMS, Mixture, empty_parameters, indicators
+from kdash.algorithms.mixture_model import PLAIN_FORMS, Mixture, empty_parameters
 from kdash.core.keys import generator
 from kdash.core.records import Curve, Pick
 from kdash.core.registry import criterion
@@ -74,8 +74,8 @@ def deviances(model: Mixture, space: Space, seed: int, draws: int = _DRAWS) -> t
     parts, densities = empty_parameters(frame, model.k), []
     for step in range(_BURN_IN + draws):
         stop_if_unwanted()
-        labels = np.sum(shares.cumsum(axis=0)[:-1] < random.random(n), axis=0)
-        em.maximise(data, indicators(labels, model.k), free, *parts)
+        em.draw_indicators(shares, random.random(n))
+        em.maximise(data, shares, free, *parts)
         sizes, centres, offsets = n * parts[0], parts[1], (parts[1] - means)[:, None]
         shifts = offsets.swapaxes(1, 2) * offsets if dense else offsets**2
         scatters = sizes[:, None, None] * (parts[2] + shifts)

@@ -31,6 +31,7 @@ def _eigenvalues(space: Space, count: int, seed: int) -> np.ndarray:
     rule=highest,
     answers_one=True,
     checked="Ciortan's self-tuning spectral code",
+    sample_rows=MAX_ROWS,
 )
 def eigengap(sweep: Sweep) -> Curve:
     arguments = sweep.space, sweep.study.k_max + 1, sweep.spec.seed

@@ -19,6 +19,8 @@ from kdash.kernels.rivals import compete
 
 _MAX_ROUNDS = 200
 _RIVAL_STEPS = 50_000
+_VARIATIONAL_STEPS = 1_000
+_SPELLS = 100  # into which either is cut, to leave room for Cancel
 _LEAST_SHARE = 0.02
 
 
@@ -44,9 +46,9 @@ class _Annihilation:
         """Update until the likelihood stands still; return the message length."""
         log_likelihood = -np.inf
         for _ in range(_MAX_ROUNDS):
-            stop_if_unwanted()
             r = 0
             while r < len(self.weights):
+                stop_if_unwanted()
                 if self._update(r):
                     r += 1
                 else:
@@ -128,7 +130,10 @@ def rival_winners(frame: Frame, space: Space, start: int, seed: int) -> np.ndarr
     means = kmeans_plusplus(X, start, random_state=derive_seed(seed, "rivals"))[0]
     log_weights, precisions = np.zeros(start), np.tile(np.eye(X.shape[1]), (start, 1, 1))
     visits = generator(seed, "rival rows").integers(space.n, size=_RIVAL_STEPS)
-    compete(X, visits, log_weights, means, precisions)
+    log_dets = np.zeros(start)
+    for spell in np.array_split(visits, _SPELLS):
+        stop_if_unwanted()
+        compete(X, spell, log_weights, means, precisions, log_dets)
     squares = [
         np.sum((X - m) @ P * (X - m), axis=1) for m, P in zip(means, precisions, strict=True)
     ]
@@ -144,11 +149,18 @@ def dirichlet_winners(frame: Frame, space: Space, start: int, seed: int) -> tupl
         n_components=start,
         covariance_type=frame.form,
         weight_concentration_prior=1 / start,
-        max_iter=1_000,
+        max_iter=_VARIATIONAL_STEPS // _SPELLS,
+        warm_start=True,
         random_state=derive_seed(seed, "dirichlet process"),
     )
+    X = frame.standardised(space.X)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return model.fit_predict(frame.standardised(space.X)), bool(model.converged_)
+        for _ in range(_SPELLS):
+            stop_if_unwanted()
+            winners = model.fit_predict(X)
+            if model.converged_:
+                break
+    return winners, bool(model.converged_)
 
 
 @criterion(

@@ -213,6 +213,7 @@ def _first_not_rejected_by_references(curve: Curve, spec: Spec) -> Pick:
     needs="likelihood",
     quadratic=True,
     refits=True,
+    sample_rows=MAX_ROWS,
 )
 def bootstrap_lrt(sweep: Sweep) -> Curve:
     # A narrow form that suits the true k may gain nothing on the way there, and stop the tests.
@@ -257,6 +258,7 @@ def delta_k(runs: np.ndarray, resolution: float) -> Curve:
     needs="likelihood",
     quadratic=True,
     refits=True,
+    sample_rows=MAX_ROWS,
 )
 def evanno(sweep: Sweep) -> Curve:
     sweep = in_one_form(sweep)

@@ -8,7 +8,7 @@ from kdash.core.registry import criterion
 from kdash.core.study import Spec, Sweep
 from kdash.criteria.rules import first_where, highest, lowest, no_pick
 from kdash.evidence.partitions import Pairs, index_curve, measured, pairs_of
-from kdash.evidence.ranks import Ranks, rank_curve
+from kdash.evidence.ranks import MAX_RANKED_ROWS, Ranks, rank_curve
 
 
 @criterion(
@@ -43,6 +43,7 @@ def dunn(sweep: Sweep) -> Curve:
     versus_r="As clusterCrit. NbClust takes m times the extreme distances within clusters.",
     checked="R clusterCrit",
     quadratic=True,
+    sample_rows=MAX_RANKED_ROWS,
 )
 def c_index(sweep: Sweep) -> Curve:
     def index(r: Ranks) -> float:

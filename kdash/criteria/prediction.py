@@ -15,6 +15,7 @@ from kdash.core.space import Space
 from kdash.core.study import Spec, Sweep
 from kdash.criteria.rules import last_near_lowest
 from kdash.errors import NotApplicable
+from kdash.evidence.consensus import MAX_ROWS
 from kdash.evidence.references import box_sides, reference_space
 from kdash.evidence.resampling import averaged, reduced, replicated, resampled_curve, stable_range
 from kdash.kernels.sums import centroids
@@ -176,6 +177,7 @@ def _last_strong(curve: Curve, spec: Spec) -> Pick:
     checked="R fpc::prediction.strength",
     refits=True,
     options=options_named("prediction_cutoff"),
+    sample_rows=MAX_ROWS,
 )
 def prediction_strength(sweep: Sweep) -> Curve:
     mean, se = averaged(half_splits(sweep)[0])
@@ -197,6 +199,7 @@ def prediction_strength(sweep: Sweep) -> Curve:
     checked="skstab (both error rates)",
     best="low",
     refits=True,
+    sample_rows=MAX_ROWS,
 )
 def lange(sweep: Sweep) -> Curve:
     _, errors, by_chance = half_splits(sweep)
@@ -228,6 +231,7 @@ def _largest_excess(curve: Curve, spec: Spec) -> Pick:
     answers_one=True,
     versus_r="RSKC::Clest compares by classification error, and splits each reference once.",
     refits=True,
+    sample_rows=MAX_ROWS,
 )
 def clest(sweep: Sweep) -> Curve:
     curve = clest_curve(sweep)

@@ -14,6 +14,7 @@ from kdash.core.study import Sweep
 from kdash.criteria.rules import last_near_highest, last_near_lowest, no_pick
 from kdash.errors import NotApplicable
 from kdash.evidence import resampling as perturbation
+from kdash.evidence.consensus import MAX_ROWS
 from kdash.evidence.resampling import (
     DISSOLVED,
     STABLE,
@@ -150,6 +151,7 @@ def algorithm_rand(sweep: Sweep) -> Curve:
     checked="skstab",
     best="high",
     refits=True,
+    sample_rows=MAX_ROWS,
 )
 def subsampling(sweep: Sweep) -> Curve:
     return _mean_agreement(sweep, perturbation.subsample_agreement(sweep))
@@ -168,6 +170,7 @@ def subsampling(sweep: Sweep) -> Curve:
     versus_r="fpc::nselectboot classifies all rows and counts the pairs that disagree.",
     checked="skstab",
     refits=True,
+    sample_rows=MAX_ROWS,
 )
 def bootstrap(sweep: Sweep) -> Curve:
     return _mean_agreement(sweep, perturbation.bootstrap_agreement(sweep))
@@ -185,6 +188,7 @@ def bootstrap(sweep: Sweep) -> Curve:
     checked="skstab",
     best="high",
     refits=True,
+    sample_rows=MAX_ROWS,
 )
 def added_noise(sweep: Sweep) -> Curve:
     if not sweep.space.euclidean:
@@ -208,6 +212,7 @@ def added_noise(sweep: Sweep) -> Curve:
     "is skipped for that sample.",
     checked="R fpc::clusterboot",
     refits=True,
+    sample_rows=MAX_ROWS,
 )
 def cluster_jaccard(sweep: Sweep) -> Curve:
     k_max, labels = stable_range(sweep), sweep.fit.labels

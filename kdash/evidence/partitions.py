@@ -15,6 +15,7 @@ from kdash.core.study import Sweep
 from kdash.kernels.sums import centroids
 
 BLOCK_ROWS = 1_000
+_BLOCK_VALUES = 2**18  # distances that stay in the cache while they are read four times
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,8 @@ def pairs_of(space: Space, labels: np.ndarray) -> Pairs:
     squares = 0.0
     for r, (start, size) in enumerate(zip(starts, sizes, strict=True)):
         edges = starts[r:] - start
-        for block in np.array_split(order[start : start + size], 1 + size // BLOCK_ROWS):
+        blocks = min(size, 1 + size * (space.n - start) // _BLOCK_VALUES)
+        for block in np.array_split(order[start : start + size], blocks):
             d = space.distances(block, order[start:])
             sums[r, r:] += np.add.reduceat(d.sum(axis=0), edges)
             squares += 2 * np.vdot(d, d) - np.einsum("ij,ij->", d[:, :size], d[:, :size])

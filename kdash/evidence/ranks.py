@@ -12,7 +12,7 @@ from kdash.core.study import Sweep
 from kdash.evidence.partitions import index_curve, measured_together
 
 # All pairs are ranked at once, so they must be held: 12.5 million for this many rows.
-_MAX_RANKED_ROWS = 5_000
+MAX_RANKED_ROWS = 5_000
 # Distances that are equal on paper differ by rounding, which must not break their tie.
 _TIED = 1e-10
 # The last bits of a distance, far below that, say which partitions have its rows in one cluster.
@@ -68,7 +68,7 @@ def _marked_distances(space: Space, partitions: list[np.ndarray]) -> tuple[np.nd
 
 
 def ranks_of(space: Space, partitions: list[np.ndarray]) -> list[Ranks]:
-    rows = np.random.default_rng(0).permutation(space.n)[:_MAX_RANKED_ROWS]
+    rows = np.random.default_rng(0).permutation(space.n)[:MAX_RANKED_ROWS]
     batches = batched((labels[rows] for labels in partitions), _MARKS, strict=False)
     return [ranks for batch in batches for ranks in _ranks(space.take(rows), list(batch))]
 
@@ -98,6 +98,6 @@ def _ranks(space: Space, partitions: list[np.ndarray]) -> list[Ranks]:
 def rank_curve(sweep: Sweep, index: Callable[[Ranks], float]) -> Curve:
     curve = index_curve(measured_together(sweep, ranks_of), index)
     clustered = max((np.sum(labels != NOISE) for labels in sweep.fit.labels.values()), default=0)
-    if clustered > _MAX_RANKED_ROWS:
-        return replace(curve, note=f"Computed on a sample of {_MAX_RANKED_ROWS:,} rows.")
+    if clustered > MAX_RANKED_ROWS:
+        return replace(curve, note=f"Computed on a sample of {MAX_RANKED_ROWS:,} rows.")
     return curve

@@ -171,6 +171,19 @@ def normalise(joint: np.ndarray) -> float:
     return log_likelihood
 
 
+@kernel
+def draw_indicators(shares: np.ndarray, chances: np.ndarray) -> None:
+    """Give each row wholly to the component on which its uniform chance falls, in place."""
+    k, n = shares.shape
+    passed, left = np.zeros(n), np.ones(n)
+    for r in range(k):
+        row = shares[r]
+        for i in range(n):
+            passed[i] += row[i]
+            row[i] = left[i] if passed[i] >= chances[i] or r == k - 1 else 0.0
+            left[i] -= row[i]
+
+
 @kernel(fastmath=_REORDER)
 def _covariance(data: np.ndarray, share: np.ndarray, mean: np.ndarray, out: np.ndarray) -> None:
     """Write the weighted covariance, two rows and two columns of its lower half at a time."""

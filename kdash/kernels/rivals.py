@@ -15,13 +15,13 @@ def compete(
     log_weights: np.ndarray,
     means: np.ndarray,
     precisions: np.ndarray,
+    log_dets: np.ndarray,
 ) -> None:
-    """Learn from the rows `visits` in turn, in place. The precisions start as identities.
+    """Learn from the rows `visits` in turn, in place. `log_dets` are those of the precisions.
 
     The weights are the softmax of `log_weights`; a deleted component's is minus infinity.
     """
     k, p = means.shape
-    log_dets = np.zeros(k)
     pulls, squares, weights, shares = np.zeros((k, p)), np.zeros(k), np.zeros(k), np.zeros(k)
     for i in visits:
         winner = 0

@@ -114,3 +114,12 @@ def test_methods_have_a_family_a_well_formed_doi_and_mostly_an_outside_check():
 def test_an_option_name_means_one_thing():
     for method in [*ALGORITHMS.values(), *CRITERIA.values()]:
         assert all(OPTIONS[option.name] == option for option in method.options)
+
+
+def test_criteria_that_sample_declare_it_and_say_so():
+    data, known = blobs([(0, 0), (9, 0)], size=505)
+    few = {"references": 2, "resamples": 2, "covariance": "full"}
+    study = study_of(data, 3, known, criteria="all", **few)
+    for algorithm, criterion in make_plan(study.spec, study.space).steps:
+        said = "sample of" in score_sweep(study.sweep(algorithm), criterion).pick.reason
+        assert said == (len(data) > (criterion.sample_rows or np.inf)), criterion.name

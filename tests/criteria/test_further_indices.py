@@ -86,7 +86,7 @@ def test_concordance_by_brute_force_with_ties_and_singletons(metric, monkeypatch
 
 def test_one_sort_serves_all_k_and_a_sample_is_owned_up_to(monkeypatch):
     sorted_counts, ties = [], ranks._ties
-    monkeypatch.setattr(ranks, "_MAX_RANKED_ROWS", 100)
+    monkeypatch.setattr(ranks, "MAX_RANKED_ROWS", 100)
     monkeypatch.setattr(ranks, "_ties", lambda d: sorted_counts.append(len(d)) or ties(d))
     for score in scores(["gamma", "g_plus", "tau", "c_index"], b3()[0]).values():
         assert score.pick.k == 3

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from threadpoolctl import threadpool_info
 
+from kdash.core.stopping import stop_if_unwanted
 from kdash.engine import threads
 from kdash.engine.cache import MemoryCache
 from kdash.engine.runner import Runner
@@ -32,6 +33,18 @@ def gated(gate, value):
     gate.entered.set()
     assert gate.open.wait(LONG)
     return value
+
+
+def stoppable(gate, value):
+    gated(gate, value)
+    stop_if_unwanted()
+    return value
+
+
+def giving_up_once(gate):
+    if gated(gate, 0) == 0 and gate.runs[0] == 1:
+        raise Cancelled
+    return "done"
 
 
 def inverse(value):
@@ -101,6 +114,61 @@ def test_cancel_neither_waits_for_a_task_nor_fails_a_visitor_who_shares_it(gate,
     gate.open.set()
     assert stayed.result(LONG) == 1
     assert gate.runs[2] == 0
+
+
+@pytest.fixture
+def joined(monkeypatch):
+    """Set once a run has joined a task that another started."""
+    event, start_or_join = threading.Event(), threads.start_or_join
+
+    def watched(*arguments):
+        future, started = start_or_join(*arguments)
+        if not started:
+            event.set()
+        return future, started
+
+    monkeypatch.setattr(threads, "start_or_join", watched)
+    return event
+
+
+def test_a_task_goes_on_while_any_run_waits_for_it(gate, visitors, joined):
+    leaving, staying = Runner(memory=MemoryCache()), Runner(memory=MemoryCache())
+    left = visitors.submit(leaving.call, "", stoppable, gate, 1)
+    assert gate.entered.wait(LONG)
+    stayed = visitors.submit(staying.call, "", stoppable, gate, 1)
+    assert joined.wait(LONG)
+    leaving.cancel()
+    assert isinstance(left.exception(LONG), Cancelled)
+    gate.open.set()
+    assert (stayed.result(LONG), gate.runs[1]) == (1, 1)
+
+
+def test_a_run_that_joins_a_task_as_it_gives_up_starts_it_again(gate, visitors, joined):
+    leaving, staying = Runner(memory=MemoryCache()), Runner(memory=MemoryCache())
+    left = visitors.submit(leaving.call, "", giving_up_once, gate)
+    assert gate.entered.wait(LONG)
+    leaving.cancel()
+    assert isinstance(left.exception(LONG), Cancelled)
+    stayed = visitors.submit(staying.call, "", giving_up_once, gate)
+    assert joined.wait(LONG)
+    gate.open.set()
+    assert stayed.result(LONG) == "done"
+
+
+def test_an_interrupted_run_no_longer_wants_its_other_tasks(gate):
+    def interrupt(progress):
+        if progress.done:
+            assert gate.entered.wait(LONG)
+            raise KeyboardInterrupt
+
+    passed = Gate("passed")
+    passed.open.set()
+    runner = Runner(2, memory=MemoryCache(), on_progress=interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        runner.map("", stoppable, [(gate, 1), (passed, 2)])
+    (future,) = runner._started
+    gate.open.set()
+    assert isinstance(future.exception(LONG), Cancelled)
 
 
 def test_tasks_get_one_library_thread_and_the_user_gets_theirs_back():

@@ -170,7 +170,7 @@ def test_delta_k_on_paper():
 
 def test_one_step_of_rival_penalised_em_on_paper():
     log_weights, means, precisions = np.zeros(2), np.array([[-1.0], [2.0]]), np.ones((2, 1, 1))
-    compete(np.zeros((1, 1)), np.array([0]), log_weights, means, precisions)
+    compete(np.zeros((1, 1)), np.array([0]), log_weights, means, precisions, np.zeros(2))
     rival = 1 / (1 + np.exp(1.5))
     steps = 0.003 * np.array([1 + rival, -rival])
     np.testing.assert_allclose(log_weights, steps - 0.003 / 2)
