@@ -10,6 +10,7 @@ from kdash.core.labels import count_clusters, one_cluster
 from kdash.core.records import NOISE, Fit
 from kdash.core.registry import algorithm
 from kdash.core.space import Space
+from kdash.core.stopping import stop_if_unwanted
 from kdash.errors import NotApplicable
 
 MAX_ROWS = 2_000  # for a matrix of all distances
@@ -32,7 +33,10 @@ def _partitions(space: Space, k_max: int) -> Fit:
         (space.X, "euclidean") if _suits_a_tree(space) else (space.distances(), "precomputed")
     )
     model = HDBSCAN(min_samples=_NEIGHBOURS, metric=metric, copy=True)
-    runs = [model.set_params(min_cluster_size=int(size)).fit_predict(X) for size in sizes]
+    runs = []
+    for size in sizes:
+        stop_if_unwanted()
+        runs.append(model.set_params(min_cluster_size=int(size)).fit_predict(X))
     counts = [count_clusters(labels) for labels in runs]
     why = f"No smallest cluster size tried, from {sizes[0]} to {sizes[-1]} rows, gives that many."
     least_noise_first = sorted(runs, key=lambda labels: np.sum(labels == NOISE))

@@ -16,6 +16,8 @@ from kdash.errors import NotApplicable
 
 # Starts are ranked after a short run, and only the best is finished (Biernacki et al. 2003).
 _TRIAL_STEPS = 10
+# Fitted at every k first, so as to show how far the other forms are worth following.
+_SCOUTS: tuple[str, ...] = ("diag", "tied", "full")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,8 @@ def distinct_forms(space: Space) -> tuple[str, ...]:
     label="Gaussian mixture",
     family="Mixtures",
     summary="Fits k normal components by EM and gives each row to its likeliest one. By default "
-    "their covariances have that of mclust's 14 forms which reaches the lowest BIC.",
+    "their covariances have that of mclust's 14 forms which reaches the lowest BIC. A form "
+    "whose BIC has turned upwards is left once the others show that it lags too far.",
     cite="Dempster, Laird & Rubin (1977); Celeux & Govaert (1995)",
     doi="10.1111/j.2517-6161.1977.tb01600.x",
     misleads="Components are not always clusters: one skewed or flat group takes several.",
@@ -90,20 +93,22 @@ def mixture(
 
 def _lowest_bic(sweeps: dict[str, _Sweep], space: Space, tasks: Tasks) -> _Sweep:
     """The finished sweep that reaches it. The others go on only while they may yet win."""
-    scouts = {form: sweeps[form] for form in ("diag", "tied", "full") if form in sweeps}
+    scouts = {form: sweeps[form] for form in _SCOUTS if form in sweeps}
     while _advance(list(scouts.values()), space, tasks):
         pass
     while True:
         best = min(sweeps.values(), key=lambda sweep: sweep.bic)
-        left = [s for s in sweeps.values() if s is best or _may_reach(best.bic, s, scouts)]
+        left = [s for s in sweeps.values() if s is best or _may_beat(best, s, scouts)]
         if not _advance(left, space, tasks):
             return best
 
 
-def _may_reach(bic: float, sweep: _Sweep, scouts: dict[str, _Sweep]) -> bool:
-    """Yes while its own BIC falls, and after that if its ceiling at any k to come would do."""
-    last = sweep.models.get(sweep.next_k - 1)
+def _may_beat(best: _Sweep, sweep: _Sweep, scouts: dict[str, _Sweep]) -> bool:
+    """Yes while its own BIC falls or the best lies ahead, and then if a later ceiling does."""
+    last, bic = sweep.models.get(sweep.next_k - 1), best.bic
     if last is None or last.bic == sweep.bic:
+        return True
+    if any(model.bic == bic and k > last.k for k, model in best.models.items()):
         return True
     return any(
         sweep.frame.parameters(k) * np.log(last.n) - 2 * _ceiling(last, k, scouts) < bic

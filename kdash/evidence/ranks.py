@@ -62,9 +62,9 @@ def _marked_distances(space: Space, partitions: list[np.ndarray]) -> tuple[np.nd
         keys[filled : filled + len(block)] = block
         filled += len(block)
     keys.sort()
-    marks = keys.astype(np.uint16)
-    keys ^= marks
-    return keys.view(float), marks
+    last_bits = keys.astype(np.uint16)
+    keys ^= last_bits
+    return keys.view(float), last_bits
 
 
 def ranks_of(space: Space, partitions: list[np.ndarray]) -> list[Ranks]:

@@ -64,7 +64,8 @@ def test_repeated_rows_are_the_knee():
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 def test_concordance_by_brute_force_with_ties_and_singletons(metric, monkeypatch):
-    monkeypatch.setattr(partitions, "BLOCK_ROWS", 4)
+    monkeypatch.setattr(partitions, "_BLOCK_VALUES", 50)
+    monkeypatch.setattr(ranks, "_BLOCK_ROWS", 4)
     rng = np.random.default_rng(0)
     whole = rng.integers(0, 4, (30, 3)).astype(float)
     labels = np.append(rng.integers(0, 3, 29), 3)
@@ -82,6 +83,12 @@ def test_concordance_by_brute_force_with_ties_and_singletons(metric, monkeypatch
     space = Space(X, metric, None if metric == "euclidean" else X)
     for name, score in scores(expected, space, fixed([labels])).items():
         assert score.curve.at(4) == pytest.approx(expected[name], rel=1e-9), name
+
+
+def test_more_partitions_than_one_sort_can_mark_are_ranked_as_each_is_alone():
+    space, random = Space(b3()[0]), np.random.default_rng(0)
+    cuts = [random.integers(k, size=space.n) for k in range(2, 21)]
+    assert ranks.ranks_of(space, cuts) == [ranks.ranks_of(space, [cut])[0] for cut in cuts]
 
 
 def test_one_sort_serves_all_k_and_a_sample_is_owned_up_to(monkeypatch):
