@@ -16,6 +16,8 @@ from kdash.errors import NotApplicable
 
 # Starts are ranked after a short run, and only the best is finished (Biernacki et al. 2003).
 _TRIAL_STEPS = 10
+# Fitted at every k first, so as to show how far the other forms are worth following.
+_SCOUTS: tuple[str, ...] = ("diag", "tied", "full")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,8 @@ def distinct_forms(space: Space) -> tuple[str, ...]:
     label="Gaussian mixture",
     family="Mixtures",
     summary="Fits k normal components by EM and gives each row to its likeliest one. By default "
-    "their covariances have that of mclust's 14 forms which reaches the lowest BIC.",
+    "their covariances have that of mclust's 14 forms which reaches the lowest BIC. A form "
+    "whose BIC has turned upwards is left once the others show that it lags too far.",
     cite="Dempster, Laird & Rubin (1977); Celeux & Govaert (1995)",
     doi="10.1111/j.2517-6161.1977.tb01600.x",
     misleads="Components are not always clusters: one skewed or flat group takes several.",
@@ -90,33 +93,53 @@ def mixture(
 
 def _lowest_bic(sweeps: dict[str, _Sweep], space: Space, tasks: Tasks) -> _Sweep:
     """The finished sweep that reaches it. The others go on only while they may yet win."""
-    freest = [sweeps[form] for form in ("diag", "full") if form in sweeps]
-    while _advance(freest, space, tasks):
+    scouts = {form: sweeps[form] for form in _SCOUTS if form in sweeps}
+    while _advance(list(scouts.values()), space, tasks):
         pass
     while True:
         best = min(sweeps.values(), key=lambda sweep: sweep.bic)
-        left = [s for s in sweeps.values() if s is best or _may_reach(best.bic, s, freest)]
+        left = [s for s in sweeps.values() if s is best or _may_beat(best, s, scouts)]
         if not _advance(left, space, tasks):
             return best
 
 
-def _may_reach(bic: float, sweep: _Sweep, freest: list[_Sweep]) -> bool:
-    """No, if even the likelihood of a form that contains this one would not do, at any k to come.
-
-    EM may have missed that form's optimum, so it is allowed one more component, and a sweep goes
-    on regardless while its own BIC falls.
-    """
-    last, form = sweep.models.get(sweep.next_k - 1), sweep.frame.form
-    roof = next((free for free in freest if contains(free.frame.form, form)), None)
-    if roof is None or last is None or last.bic == sweep.bic:
+def _may_beat(best: _Sweep, sweep: _Sweep, scouts: dict[str, _Sweep]) -> bool:
+    """Yes while its own BIC falls or the best lies ahead, and then if a later ceiling does."""
+    last, bic = sweep.models.get(sweep.next_k - 1), best.bic
+    if last is None or last.bic == sweep.bic:
         return True
-    for k in range(sweep.next_k, sweep.k_most + 1):
-        if k not in roof.models:
-            return True
-        most = max(model.log_likelihood for j, model in roof.models.items() if j <= k + 1)
-        if sweep.frame.parameters(k) * np.log(last.n) - 2 * most < bic:
-            return True
-    return False
+    if any(model.bic == bic and k > last.k for k, model in best.models.items()):
+        return True
+    return any(
+        sweep.frame.parameters(k) * np.log(last.n) - 2 * _ceiling(last, k, scouts) < bic
+        for k in range(sweep.next_k, sweep.k_most + 1)
+    )
+
+
+def _ceiling(last: Mixture, k: int, scouts: dict[str, _Sweep]) -> float:
+    """A log-likelihood that the form of `last` is not expected to pass with k components.
+
+    A form that contains it fits at least as well. EM may have missed that optimum, so a scout is
+    allowed one more component.
+    """
+
+    def reached(form: str) -> float:
+        models = scouts[form].models if form in scouts else {}
+        if k not in models:
+            return np.inf
+        return max(model.log_likelihood for model in models.values() if model.k <= k + 1)
+
+    def gained(form: str) -> float:
+        before = scouts[form].models.get(last.k - 1) if form in scouts else None
+        return reached(form) - before.log_likelihood if before else np.inf
+
+    form = last.frame.form
+    ceiling = reached("diag" if contains("diag", form) else "full")
+    # In many columns "full" overfits too much to rule out anything. With common axes, a further
+    # component brings only a mean and variances, whose worth the two other scouts have shown.
+    if CODES[form].endswith("E"):
+        return min(ceiling, last.log_likelihood + gained("diag") + gained("tied"))
+    return ceiling
 
 
 def _advance(sweeps: list[_Sweep], space: Space, tasks: Tasks) -> bool:
