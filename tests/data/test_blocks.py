@@ -5,7 +5,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from kdash.data import Upload, read
@@ -46,6 +46,7 @@ def outcome(content):
     st.sampled_from([1, 2, 7, 100]),
     st.booleans(),
 )
+@example([(199, "")], "\n", 1, False)  # a block that starts with a blank line
 def test_blocks_give_what_reading_row_by_row_gives(odd, newline, size, ended):
     lines = list(PLAIN)
     for place, line in sorted(odd, reverse=True):

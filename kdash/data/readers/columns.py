@@ -278,7 +278,7 @@ def _has_fractions(values: np.ndarray) -> bool:
 
 def is_padded(text: pa.Array, values: np.ndarray) -> bool:
     """Whether zeros lead the numbers, and not just by a slip."""
-    zeros = text.filter(digit_at(text, 0) == 0)
+    zeros = text.filter(pc.starts_with(text, "0"))
     if not len(padded := zeros.filter(digit_at(zeros, 1) <= 9)):
         return False
     if not _has_fractions(values) and matches(padded, r"^0\d\d+$").any():

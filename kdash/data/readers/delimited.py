@@ -237,9 +237,11 @@ def _split(content: bytes, start: int, end: int, separator: str) -> Block | None
         )
     except pa.ArrowInvalid:
         return None
+    if len(block) != count:
+        return None
     lasts = (chunk[-1].as_py() for chunk in block.columns[-1].chunks if len(chunk))
     left_open = any(cell.endswith(("\r", "\n")) for cell in lasts)
-    return block if len(block) == count and not left_open else None
+    return None if left_open else block
 
 
 def _check_quotes(reader: Reader) -> None:

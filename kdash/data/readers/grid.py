@@ -180,8 +180,9 @@ def _words(labels: list[pa.Array]) -> dict[int, str]:
     """By row, the word for a statistic with which its label starts or ends."""
     words: dict[int, str] = {}
     pattern = rf"(?i)^\W*(?P<word>{_ANY})(?:[ .:(].*)?$|^.* (?P<last>totals?|sum|mean|average)\W*$"
+    # Each word has a letter after e, in either case, and a number has none.
+    labels = [text for text in labels if (bytes_of(text) | 32).max(initial=0) > ord("e")]
     # Only sums are looked for above the last rows, unless those have such a word too.
-    labels = [text for text in labels if bytes_of(text).max(initial=0) >= ord("A")]
     if not any(
         matches(text[-_MOST_AT_THE_END:], pattern).any() or matches(joined(text), f"(?i){_SUM}")[0]
         for text in labels

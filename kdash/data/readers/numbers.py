@@ -112,7 +112,8 @@ class Spelling:
 
 def mark_seen(cells: pa.Array) -> str | None:
     """The decimal mark, if the cells show one and hardly ever the other."""
-    return _mark_of(_readable(_cleaned(cells, _FLAG)), margin=10)
+    marked = cells.filter(matches(cells, r"[.,]|[^[:ascii:]]"))
+    return _mark_of(_readable(_cleaned(marked, _FLAG)), margin=10)
 
 
 def could_be_numbers(cells: pa.Array) -> bool:
