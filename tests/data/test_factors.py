@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
+from sklearn.decomposition import FactorAnalysis
 
 import kdash
 from kdash.core.labels import adjusted_rand
@@ -102,3 +103,11 @@ def test_the_default_stays_within_ledermanns_bound():
 def test_a_refusal_gives_its_reason(data, options, reason):
     with pytest.raises(DataError, match=reason):
         factored(data, **options)
+
+
+def test_a_few_factors_of_many_columns_are_those_of_scikit_learn():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(400, 2)) @ random.normal(size=(2, 120)) + random.normal(size=(400, 120))
+    theirs = FactorAnalysis(2, tol=1e-6, svd_method="lapack").fit((X - X.mean(0)) / X.std(0))
+    ours = fit_uniquenesses(np.corrcoef(X.T), 2)
+    np.testing.assert_allclose(ours, theirs.noise_variance_, atol=1e-4)

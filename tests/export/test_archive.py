@@ -154,3 +154,10 @@ def test_a_result_opens_where_its_algorithm_is_not_registered(monkeypatch):
     loaded = Result(archive.from_bytes(content, "file"))
     assert loaded.labels.equals(result.labels)
     assert analysis_of(kdash.extend(loaded, "mine", "dunn")).score("dunn", "mine").pick.k == 3
+
+
+def test_parts_that_shrink_and_parts_that_do_not_make_one_gzip(monkeypatch):
+    body = bytes(3 * 2**19) + np.random.default_rng(0).bytes(2**21)
+    monkeypatch.setattr(archive, "encode", lambda *saved: body)
+    packed = archive.to_bytes(None).partition(b"\n")[2]
+    assert gzip.decompress(packed) == body and len(packed) < 0.8 * len(body)
