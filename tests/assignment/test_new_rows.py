@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin
 
 import kdash
+from kdash.assignment.prototypes import Prototypes
 from tests.support import b3
 
 pytestmark = pytest.mark.filterwarnings("error::kdash.DriftWarning")
@@ -56,6 +57,24 @@ def test_a_file_saved_with_another_decimal_mark_gives_the_same_labels(tmp_path):
     NEW.to_csv(tmp_path / "new.csv", sep=";", decimal=",", index=False)
     found = segments().predict(tmp_path / "new.csv")
     assert found["cluster"].tolist() == segments().predict(NEW)["cluster"].tolist()
+
+
+def test_a_batch_with_decimal_commas_is_not_read_as_thousands(tmp_path):
+    table = kdash.example("faithful")
+    new = table.assign(eruptions=table["eruptions"].round(3), waiting=table["waiting"] + 0.5)
+    new.to_csv(tmp_path / "new.csv", sep=";", decimal=",", index=False)  # 3,333 and 74,5
+    result = kdash.analyze(table, algorithms="kmeans", criteria="silhouette", k=2)
+    assert result.predict(tmp_path / "new.csv").equals(result.predict(new))
+
+
+def test_the_likely_cluster_changes_only_how_soon_a_row_is_found_unlike():
+    random = np.random.default_rng(0)
+    points = [random.normal(size=(count, 3)) for count in (5, 0, 18)]
+    found, X = Prototypes(points, np.array([1.0, 0, 0.6])), random.normal(size=(101, 3))
+    exact = np.column_stack([cdist(X, each).min(axis=1, initial=np.inf) for each in points])
+    np.testing.assert_allclose(found.distances(X), exact)
+    unlike = found.unlike(X, random.integers(3, size=len(X)))
+    assert np.array_equal(unlike, np.all(exact > found.fences, axis=1)) and 0 < unlike.mean() < 1
 
 
 def test_k_means_assigns_by_its_centres():

@@ -19,11 +19,11 @@ from kdash.data.preparation.long_tables import LongTable
 from kdash.data.preparation.placeholders import masked
 from kdash.data.preparation.recipe import Form, Recipe
 from kdash.data.preparation.texts import Terms
-from kdash.data.readers.columns import as_numbers
+from kdash.data.readers.columns import as_numbers, cells_of, mark_in
 from kdash.data.readers.files import read
 from kdash.data.readers.numbers import Spelling
 from kdash.data.readers.source import Data, Source, with_columns
-from kdash.data.readers.values import as_floats, categories, is_number
+from kdash.data.readers.values import SAMPLE_ROWS, as_floats, categories, is_number
 from kdash.errors import DataError
 
 _OTHER_MARK = {".": ",", ",": "."}
@@ -82,15 +82,13 @@ class Intake:
         else:
             given = pd.DataFrame(source.sparse.toarray(), columns=source.sparse_columns)
         table = self._clustered(given)
+        # A cell that both marks can read follows the table, whatever rows come with it, unless
+        # the batch as a whole is written the other way.
+        if options.decimal == "auto" and self._mark_of(table) not in (mark, None):
+            mark = _OTHER_MARK[mark]
+            if source.dialect is not None and not isinstance(data, IOBase):
+                source = read(data, replace(options, decimal=mark))
         numbers = self._numbers(table, mark)
-        if options.decimal == "auto" and (unread := _holes(numbers)):
-            # A cell that both marks can read follows the table, whatever rows come with it, unless
-            # the batch as a whole is written the other way.
-            other = self._numbers(table, _OTHER_MARK[mark])
-            if 2 * _holes(other) < unread:
-                numbers = other
-                if source.dialect is not None and not isinstance(data, IOBase):
-                    source = read(data, replace(options, decimal=_OTHER_MARK[mark]))
         for column, values in numbers.items():
             if np.isnan(values).all() and categories(table[column]).nunique() > _STAND_INS:
                 raise DataError(f"The column {quoted(column)} should hold numbers.")
@@ -108,6 +106,11 @@ class Intake:
         return (
             source if genes is None or self.columns[0] not in set(genes) else turned(source, genes)
         )
+
+    def _mark_of(self, table: pd.DataFrame) -> str | None:
+        kinds = table.dtypes.to_dict()
+        written = [column for column in self.spellings if kinds[column].kind in "OU"]
+        return mark_in([cells_of(table[column].iloc[:SAMPLE_ROWS]) for column in written])
 
     def _numbers(self, table: pd.DataFrame, mark: str) -> dict[Hashable, np.ndarray]:
         kinds = table.dtypes.to_dict()
@@ -166,7 +169,3 @@ def inputs_of(columns: list[Hashable], form: Form | None) -> list[Hashable]:
         spelled = set(form.spelled(form.columns))
         return [*form.columns, *(column for column in columns if column not in spelled)]
     return form.columns if isinstance(form, LongTable) else columns
-
-
-def _holes(numbers: dict[Hashable, np.ndarray]) -> int:
-    return sum(int(np.isnan(values).sum()) for values in numbers.values())

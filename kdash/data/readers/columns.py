@@ -142,12 +142,7 @@ def typed(
 ) -> Typed:
     """Reads the columns that hold numbers, other than those declared to be `text`."""
     given = None if decimal == "auto" else decimal
-    if not columns:
-        return Typed(Convention(given, None, semicolons).mark)
-    depth = max(5, _CELLS_SEEN // max(1, len(columns)))
-    tops = [pc.utf8_slice_codeunits(cells.text[:depth], 0, 100) for cells in columns.values()]
-    seen = pa.concat_arrays([top.cast(pa.large_string()) for top in [*tops, pa.array([""])]])
-    convention = Convention(given, mark_seen(pc.utf8_trim_whitespace(seen)), semicolons)
+    convention = Convention(given, None if given else mark_in(columns.values()), semicolons)
     asked = [name for name in columns if name not in text]
     long = any(len(cells.text) > _LONG for cells in columns.values())
     with ThreadPoolExecutor(pa.cpu_count()) as pool:  # as many as split the file
@@ -161,6 +156,15 @@ def typed(
         {name: column.spelling for name, column in found.items()},
         _notes({name: column for name, column in numeric.items() if not column.is_plain}),
     )
+
+
+def mark_in(columns: Collection[Cells]) -> str | None:
+    """The decimal mark that their first rows show."""
+    if not columns:
+        return None
+    depth = max(5, _CELLS_SEEN // len(columns))
+    tops = [pc.utf8_slice_codeunits(cells.text[:depth], 0, 100) for cells in columns]
+    return mark_seen(trimmed(pa.concat_arrays([top.cast(pa.large_string()) for top in tops])))
 
 
 def as_numbers(values: pd.Series, spelling: Spelling) -> np.ndarray:

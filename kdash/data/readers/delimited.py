@@ -330,7 +330,6 @@ def _columns(body: Iterable[Row | Block], width: int) -> Iterator[pa.Array]:
 def _batches(body: Iterable[Row | Block], size: int) -> Iterator[list[pa.Array]]:
     for kind, parts in groupby(body, type):
         if kind is pa.Table:
-            for batches in map(pa.Table.to_batches, parts):
-                yield from (batch.columns for batch in batches)
+            yield from ([column.chunk(0) for column in block] for block in parts)
         while rows := list(islice(parts, size)):
             yield [pa.array(cells, pa.large_string()) for cells in zip(*rows, strict=True)]

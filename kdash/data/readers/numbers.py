@@ -106,6 +106,8 @@ class Spelling:
         """The numbers in trimmed cells, NaN where there is none."""
         if self.duration:
             return _seconds(cells)
+        if (values := _with_holes(cells, self.mark)) is not None:
+            return values
         cleaned = _cleaned(cells, self.suffix)
         return _values(cleaned, _readable(cleaned), self.mark)
 
@@ -137,25 +139,24 @@ def bare_numbers(cells: pa.Array, mark: str) -> np.ndarray | None:
     return None
 
 
-def _with_holes(cells: pa.Array, convention: Convention) -> tuple[Spelling, np.ndarray] | None:
+def _with_holes(cells: pa.Array, mark: str) -> np.ndarray | None:
     """Most columns have nothing but bare numbers and marks for missing ones."""
-    if convention.mark == "," and not (convention.given or convention.seen) and holds(cells, ","):
-        return None  # which mark this is has yet to be found out
     missing = digit_at(cells, -1) > 9
     if not matches(cells.filter(missing).unique(), MISSING_MARK).all():
         return None
-    found = bare_numbers(cells.filter(~missing) if missing.any() else cells, convention.mark)
+    found = bare_numbers(cells.filter(~missing) if missing.any() else cells, mark)
     if found is None:
         return None
     values = np.full(len(cells), np.nan)
     values[~missing] = found
-    return Spelling(convention.mark, _FLAG), values
+    return values
 
 
 def parse(cells: pa.Array, convention: Convention, column: object) -> tuple[Spelling, np.ndarray]:
     """How a column of trimmed cells is spelled, and its values."""
-    if bare := _with_holes(cells, convention):
-        return bare
+    known = convention.given or convention.seen or not (convention.semicolons and holds(cells, ","))
+    if known and (values := _with_holes(cells, convention.mark)) is not None:
+        return Spelling(convention.mark, _FLAG), values
     if matches(cells, _OF_TWO_PARTS).any():
         seconds = _seconds(cells)
         if 2 * np.isfinite(seconds).sum() > np.sum(~matches(cells, MISSING_MARK)):
