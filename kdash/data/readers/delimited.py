@@ -237,9 +237,11 @@ def _split(content: bytes, start: int, end: int, separator: str) -> Block | None
         )
     except pa.ArrowInvalid:
         return None
+    if len(block) != count:
+        return None
     lasts = (chunk[-1].as_py() for chunk in block.columns[-1].chunks if len(chunk))
     left_open = any(cell.endswith(("\r", "\n")) for cell in lasts)
-    return block if len(block) == count and not left_open else None
+    return None if left_open else block
 
 
 def _check_quotes(reader: Reader) -> None:
@@ -328,7 +330,6 @@ def _columns(body: Iterable[Row | Block], width: int) -> Iterator[pa.Array]:
 def _batches(body: Iterable[Row | Block], size: int) -> Iterator[list[pa.Array]]:
     for kind, parts in groupby(body, type):
         if kind is pa.Table:
-            for batches in map(pa.Table.to_batches, parts):
-                yield from (batch.columns for batch in batches)
+            yield from ([column.chunk(0) for column in block] for block in parts)
         while rows := list(islice(parts, size)):
             yield [pa.array(cells, pa.large_string()) for cells in zip(*rows, strict=True)]
