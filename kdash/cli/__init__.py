@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from kdash.cli.interrupts import exit_on_interrupt
 from kdash.errors import DataError
@@ -15,11 +15,11 @@ GC_THRESHOLD = 50_000
 
 def main() -> None:
     exit_on_interrupt()
-    gc.set_threshold(GC_THRESHOLD)
+    gc.disable()  # imports leave next to no garbage
     if sys.stdout is not None:
         sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        status = run(sys.argv[1:])
+        status = run(sys.argv[1:], _collect_from_now_on)
         sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`
         os._exit(1)
@@ -27,7 +27,13 @@ def main() -> None:
     sys.exit(status)
 
 
-def run(arguments: Sequence[str]) -> int:
+def _collect_from_now_on() -> None:
+    gc.freeze()
+    gc.set_threshold(GC_THRESHOLD)
+    gc.enable()
+
+
+def run(arguments: Sequence[str], on_loaded: Callable[[], None] = lambda: None) -> int:
     """Carry out one command line, and give its exit status."""
     import typer
 
@@ -36,7 +42,9 @@ def run(arguments: Sequence[str]) -> int:
 
     arguments = list(arguments) or ["--help"]
     try:
-        return application(arguments[0])(arguments, "kdash", standalone_mode=False) or 0
+        command = application(arguments[0])
+        on_loaded()
+        return command(arguments, "kdash", standalone_mode=False) or 0
     except DataError as error:
         message = str(error)
     except typer.TyperException as error:
