@@ -4,13 +4,13 @@ from typing import TypedDict
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.preprocessing import normalize
 
 from kdash.core.options import options_named
 from kdash.core.pca import principal_axes
 from kdash.core.records import Fit
 from kdash.core.registry import algorithm
 from kdash.core.space import Space
+from kdash.core.stopping import stop_if_unwanted
 from kdash.core.text import sentences
 from kdash.errors import NotApplicable
 from kdash.kernels.kmeans import kmeans_sweep
@@ -50,6 +50,7 @@ def settle(X: np.ndarray, centres: np.ndarray, fuzzifier: float) -> tuple[FuzzyM
     origin = X.mean(axis=0)
     X, moved = X - origin, centres - origin
     for _ in range(_MAX_STEPS):
+        stop_if_unwanted()
         centres, squares = moved, cdist(moved, X, "sqeuclidean")
         shares = _shares(squares, fuzzifier)
         weights = shares**fuzzifier
@@ -71,6 +72,8 @@ def _advice(X: np.ndarray, fuzzifier: float) -> str:
 
     λ is the largest share of any axis in the rows' directions from that mean.
     """
+    from sklearn.preprocessing import normalize
+
     directions = normalize(X - X.mean(axis=0))
     share = principal_axes(directions)[0][0] / len(X)
     if fuzzifier * (1 - 2 * share) <= 1:

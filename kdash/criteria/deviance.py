@@ -7,11 +7,12 @@ and on each covariance the widest inverse Wishart whose mean is EM's pooled cova
 import numpy as np
 from scipy.special import logsumexp
 
-from kdash.algorithms.mixture_model import PLAIN_FORMS, Mixture, empty_parameters, indicators
+from kdash.algorithms.mixture_model import PLAIN_FORMS, Mixture, empty_parameters
 from kdash.core.keys import generator
 from kdash.core.records import Curve, Pick
 from kdash.core.registry import criterion
 from kdash.core.space import Space
+from kdash.core.stopping import stop_if_unwanted
 from kdash.core.study import Spec, Sweep
 from kdash.criteria.rules import first_where
 from kdash.evidence.mixtures import fitted_mixtures, in_one_form, model_curve
@@ -72,8 +73,9 @@ def deviances(model: Mixture, space: Space, seed: int, draws: int = _DRAWS) -> t
     shares, means = np.ascontiguousarray(model.responsibilities(space.X).T), model.frame_means
     parts, densities = empty_parameters(frame, model.k), []
     for step in range(_BURN_IN + draws):
-        labels = np.sum(shares.cumsum(axis=0)[:-1] < random.random(n), axis=0)
-        em.maximise(data, indicators(labels, model.k), free, *parts)
+        stop_if_unwanted()
+        em.draw_indicators(shares, random.random(n))
+        em.maximise(data, shares, free, *parts)
         sizes, centres, offsets = n * parts[0], parts[1], (parts[1] - means)[:, None]
         shifts = offsets.swapaxes(1, 2) * offsets if dense else offsets**2
         scatters = sizes[:, None, None] * (parts[2] + shifts)

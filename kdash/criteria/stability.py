@@ -4,7 +4,6 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-from sklearn.cluster import kmeans_plusplus
 
 from kdash.core.keys import derive_seed
 from kdash.core.labels import adjusted_rand, rand
@@ -15,6 +14,7 @@ from kdash.core.study import Sweep
 from kdash.criteria.rules import last_near_highest, last_near_lowest, no_pick
 from kdash.errors import NotApplicable
 from kdash.evidence import resampling as perturbation
+from kdash.evidence.consensus import MAX_ROWS
 from kdash.evidence.resampling import (
     DISSOLVED,
     STABLE,
@@ -31,6 +31,8 @@ _FINEST_STABLE = "High is stable: the largest k within 0.01 of the maximum."
 
 
 def _single_run(space: Space, k_max: int, seed: int, run: int) -> np.ndarray:
+    from sklearn.cluster import kmeans_plusplus
+
     # The first k of k_max k-means++ centres are k-means++ centres too.
     X, state = space.X - space.X.mean(axis=0), derive_seed(seed, "restart", run)
     centres = kmeans_plusplus(X, k_max, random_state=state, n_local_trials=3)[0]
@@ -149,6 +151,7 @@ def algorithm_rand(sweep: Sweep) -> Curve:
     checked="skstab",
     best="high",
     refits=True,
+    sample_rows=MAX_ROWS,
 )
 def subsampling(sweep: Sweep) -> Curve:
     return _mean_agreement(sweep, perturbation.subsample_agreement(sweep))
@@ -167,6 +170,7 @@ def subsampling(sweep: Sweep) -> Curve:
     versus_r="fpc::nselectboot classifies all rows and counts the pairs that disagree.",
     checked="skstab",
     refits=True,
+    sample_rows=MAX_ROWS,
 )
 def bootstrap(sweep: Sweep) -> Curve:
     return _mean_agreement(sweep, perturbation.bootstrap_agreement(sweep))
@@ -184,6 +188,7 @@ def bootstrap(sweep: Sweep) -> Curve:
     checked="skstab",
     best="high",
     refits=True,
+    sample_rows=MAX_ROWS,
 )
 def added_noise(sweep: Sweep) -> Curve:
     if not sweep.space.euclidean:
@@ -207,6 +212,7 @@ def added_noise(sweep: Sweep) -> Curve:
     "is skipped for that sample.",
     checked="R fpc::clusterboot",
     refits=True,
+    sample_rows=MAX_ROWS,
 )
 def cluster_jaccard(sweep: Sweep) -> Curve:
     k_max, labels = stable_range(sweep), sweep.fit.labels

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import pairwise_distances_argmin
 
 from kdash.core.records import FEWEST_AVERAGED
+from kdash.kernels import ahead  # noqa: F401  # it listens for k-means to be compiled
 from kdash.kernels.descent import Points, assign, descend, recentre, search
 from kdash.kernels.lanes import LANES
 from kdash.kernels.sums import means_and_scatter
@@ -19,6 +19,7 @@ _SETTLED, _LARGE = 2e-5, 20_000
 _SINGLE_RESOLUTION = 1e-4
 # Groups in the two summaries of the rows. They grow by as many again past each multiple of _COARSE.
 _FINE, _COARSE = 192, 16
+_LLOYD_STEPS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,14 +161,14 @@ def kmeans_at(X: np.ndarray, k: int, seed: int, starts: int = 3) -> Means:
     return _means(X, whole.labels(best), k)
 
 
-def lloyd(X: np.ndarray, centres: np.ndarray, max_steps: int = 300) -> Means:
+def lloyd(X: np.ndarray, centres: np.ndarray) -> Means:
     """Lloyd's iteration from the given centres. One left without rows takes the farthest row."""
     whole, k, n = _search_of(X, np.float64), len(centres), len(X)
     origin, extent = unit_frame(X)
     moving = whole.room_for(k, (centres - origin) / extent)[0]
     labels, before, squares = np.zeros((3, len(whole.points.rows)))
     sizes = np.empty(k)
-    for step in range(max_steps):
+    for step in range(_LLOYD_STEPS):
         assign(whole.points.tiles, moving, k, labels, squares)
         recentre(whole.points, moving, labels, sizes)
         for empty in np.flatnonzero(sizes == 0):
@@ -185,6 +186,8 @@ def local_means(X: np.ndarray, most: int) -> np.ndarray:
 
     Each is of at least FEWEST_AVERAGED rows, or of all if there are fewer (microaggregation).
     """
+    from sklearn.metrics import pairwise_distances_argmin  # slow to import
+
     count = min(most, len(X) // FEWEST_AVERAGED)
     cells = kmeans_at(X, max(count, 1), seed=0, starts=1)
     # The largest holds at least the mean number of rows, so one is always left.

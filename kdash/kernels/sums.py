@@ -2,16 +2,17 @@
 
 import numpy as np
 
+from kdash.kernels.allocating import zeros
 from kdash.kernels.compiling import kernel
 from kdash.kernels.lanes import filled, load, root, store
-from kdash.kernels.tiles import four_distances
+from kdash.kernels.tiles import two_distances
 
 
 @kernel(fastmath={"reassoc", "contract"})
 def means_and_scatter(X: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """Each cluster's mean, and its rows' squared distances from it. Negative labels are skipped."""
     n, p = X.shape
-    means, sizes, scatter = np.zeros((k, p)), np.zeros(k), np.zeros(k)
+    means, sizes, scatter = zeros((k, p)), zeros(k), zeros(k)
     for i in range(n):
         c = labels[i]
         if c >= 0:
@@ -43,9 +44,9 @@ def add_distance_sums(
     n = len(cells)
     for t in range(len(tiles)):
         running = filled(tiles, 0)
-        for first in range(0, n, 4):
-            squares = four_distances(tiles, t, rows, first)
-            for step in range(4):
+        for first in range(0, n, 2):
+            squares = two_distances(tiles, t, rows, first)
+            for step in range(2):
                 i = first + step
                 if i < n:
                     running = running + root(squares[step])
@@ -60,7 +61,7 @@ def add_distance_sums(
 def pair_counts(labels: np.ndarray, absent: int) -> tuple[np.ndarray, np.ndarray]:
     """For rows j <= i, over the lines of `labels`: times in one cluster, and times both present."""
     n = labels.shape[1]
-    together, both = np.zeros((n, n), np.int16), np.zeros((n, n), np.int16)
+    together, both = zeros((n, n), np.int16), zeros((n, n), np.int16)
     for i in range(n):
         for line in range(len(labels)):
             own = labels[line, i]
@@ -76,7 +77,7 @@ def pair_counts(labels: np.ndarray, absent: int) -> tuple[np.ndarray, np.ndarray
 @kernel
 def share_histogram(parts: np.ndarray, wholes: np.ndarray, bins: int) -> tuple[np.ndarray, float]:
     """Of the defined shares below the diagonal: counts by ceil(share * bins), and their sum."""
-    counts, summed = np.zeros(bins + 1), 0.0
+    counts, summed = zeros(bins + 1), 0.0
     for i in range(len(parts)):
         for j in range(i):
             if wholes[i, j] > 0:
@@ -96,19 +97,26 @@ def centroids(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return cluster_moments(X, labels)[0]
 
 
-@kernel
 def pairs_together(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """For each partition in `first` and each in `second`, the pairs of rows that both join."""
-    together = np.zeros((len(first), len(second)))
-    width = second.max() + 1
-    cells = np.zeros((first.max() + 1) * width, np.int32)
-    for i in range(len(first)):
-        starts = first[i] * width
-        used = starts.max() + width
+    width = int(second.max()) + 1
+    starts = first.astype(np.intp) * width  # of each row's line in a contingency table
+    used = starts.max(axis=1) + width
+    return _pairs_together(starts, second, used, np.empty(used.max(), np.int32))
+
+
+@kernel
+def _pairs_together(
+    starts: np.ndarray, second: np.ndarray, used: np.ndarray, cells: np.ndarray
+) -> np.ndarray:
+    together = zeros((len(starts), len(second)))
+    for i in range(len(starts)):
         for j in range(len(second)):
-            cells[:used], count = 0, 0
-            for row in range(len(starts)):
-                cell = starts[row] + second[j, row]
+            count = 0
+            for place in range(used[i]):
+                cells[place] = 0
+            for row in range(starts.shape[1]):
+                cell = np.uintp(starts[i, row] + second[j, row])
                 count += cells[cell]
                 cells[cell] += 1
             together[i, j] = count

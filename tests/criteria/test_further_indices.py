@@ -64,7 +64,8 @@ def test_repeated_rows_are_the_knee():
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 def test_concordance_by_brute_force_with_ties_and_singletons(metric, monkeypatch):
-    monkeypatch.setattr(partitions, "BLOCK_ROWS", 4)
+    monkeypatch.setattr(partitions, "_BLOCK_VALUES", 50)
+    monkeypatch.setattr(ranks, "_BLOCK_ROWS", 4)
     rng = np.random.default_rng(0)
     whole = rng.integers(0, 4, (30, 3)).astype(float)
     labels = np.append(rng.integers(0, 3, 29), 3)
@@ -84,9 +85,15 @@ def test_concordance_by_brute_force_with_ties_and_singletons(metric, monkeypatch
         assert score.curve.at(4) == pytest.approx(expected[name], rel=1e-9), name
 
 
+def test_more_partitions_than_one_sort_can_mark_are_ranked_as_each_is_alone():
+    space, random = Space(b3()[0]), np.random.default_rng(0)
+    cuts = [random.integers(k, size=space.n) for k in range(2, 21)]
+    assert ranks.ranks_of(space, cuts) == [ranks.ranks_of(space, [cut])[0] for cut in cuts]
+
+
 def test_one_sort_serves_all_k_and_a_sample_is_owned_up_to(monkeypatch):
     sorted_counts, ties = [], ranks._ties
-    monkeypatch.setattr(ranks, "_MAX_RANKED_ROWS", 100)
+    monkeypatch.setattr(ranks, "MAX_RANKED_ROWS", 100)
     monkeypatch.setattr(ranks, "_ties", lambda d: sorted_counts.append(len(d)) or ties(d))
     for score in scores(["gamma", "g_plus", "tau", "c_index"], b3()[0]).values():
         assert score.pick.k == 3
