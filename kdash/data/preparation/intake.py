@@ -110,7 +110,9 @@ class Intake:
     def _mark_of(self, table: pd.DataFrame) -> str | None:
         kinds = table.dtypes.to_dict()
         written = [column for column in self.spellings if kinds[column].kind in "OU"]
-        return mark_in([cells_of(table[column].iloc[:SAMPLE_ROWS]) for column in written])
+        return mark_in(
+            [cells_of(table[column].iloc[:SAMPLE_ROWS]) for column in written], firmly=True
+        )
 
     def _numbers(self, table: pd.DataFrame, mark: str) -> dict[Hashable, np.ndarray]:
         kinds = table.dtypes.to_dict()

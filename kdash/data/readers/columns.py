@@ -158,13 +158,14 @@ def typed(
     )
 
 
-def mark_in(columns: Collection[Cells]) -> str | None:
+def mark_in(columns: Collection[Cells], firmly: bool = False) -> str | None:
     """The decimal mark that their first rows show."""
     if not columns:
         return None
     depth = max(5, _CELLS_SEEN // len(columns))
     tops = [pc.utf8_slice_codeunits(cells.text[:depth], 0, 100) for cells in columns]
-    return mark_seen(trimmed(pa.concat_arrays([top.cast(pa.large_string()) for top in tops])))
+    seen = pa.concat_arrays([top.cast(pa.large_string()) for top in tops])
+    return mark_seen(trimmed(seen), firmly)
 
 
 def as_numbers(values: pd.Series, spelling: Spelling) -> np.ndarray:

@@ -42,6 +42,7 @@ def _pattern(decimal: str, group: str) -> str:
     return rf"(?i)^[-+]?(?:{number}|inf|infinity)$"
 
 
+_SLIPS, _SLIPPING = 2, 0.05  # cells, and a share of them
 _GROUPS = {".": ",", ",": "."}
 _NUMBER = {decimal: _pattern(decimal, group) for decimal, group in _GROUPS.items()}
 _ANY_NUMBER = re.compile("|".join(pattern[4:] for pattern in _NUMBER.values()), re.I | re.ASCII)
@@ -112,10 +113,14 @@ class Spelling:
         return _values(cleaned, _readable(cleaned), self.mark)
 
 
-def mark_seen(cells: pa.Array) -> str | None:
-    """The decimal mark, if the cells show one and hardly ever the other."""
+def mark_seen(cells: pa.Array, firmly: bool = False) -> str | None:
+    """The decimal mark, if the cells show one and hardly ever the other.
+
+    `firmly` asks for more cells that show it than slips would explain.
+    """
     marked = cells.filter(matches(cells, r"[.,]|[^[:ascii:]]"))
-    return _mark_of(_readable(_cleaned(marked, _FLAG)), margin=10)
+    slips = max(_SLIPS, _SLIPPING * len(marked)) if firmly else 0
+    return _mark_of(_readable(_cleaned(marked, _FLAG)), margin=10, slips=slips)
 
 
 def could_be_numbers(cells: pa.Array) -> bool:
@@ -220,9 +225,11 @@ def _readable(cells: pa.Array) -> dict[str, np.ndarray]:
     return {decimal: matches(cells, pattern) for decimal, pattern in _NUMBER.items()}
 
 
-def _mark_of(readable: dict[str, np.ndarray], margin: int) -> str | None:
+def _mark_of(readable: dict[str, np.ndarray], margin: int, slips: float = 0) -> str | None:
     only = {mark: np.sum(readable[mark] & ~readable[other]) for mark, other in _GROUPS.items()}
-    return next((m for m, other in _GROUPS.items() if only[m] > margin * only[other]), None)
+    return next(
+        (m for m, other in _GROUPS.items() if only[m] > max(slips, margin * only[other])), None
+    )
 
 
 def _likeliest_mark(
