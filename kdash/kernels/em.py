@@ -2,8 +2,6 @@
 
 Data is (p, n) and responsibilities are (k, n), so that inner loops run over rows and vectorise.
 Covariances are (k, p, p), or (k, 1, p) for the forms that have only variances.
-The products with matrices take a block of rows at a time, which stays in the nearest cache, and
-index it without a sign, since a test for negative indices would stop them vectorising.
 """
 
 import math
@@ -12,12 +10,10 @@ import numpy as np
 
 from kdash.kernels import kernel
 
-Index = np.uintp
 FULL, TIED, DIAG, SPHERICAL = range(4)
 # The data has unit variance, so a component this thin lies on tied or coplanar rows.
 COLLAPSED = 1e-10
 _LOG_2PI = float(np.log(2 * np.pi))
-_BLOCK = 512
 _SERIES = np.array([1 / math.factorial(term) for term in range(10)])
 _REORDER = {"reassoc", "contract"}  # lets sums vectorise, and keeps NaN meaningful
 
@@ -49,28 +45,6 @@ def _invert_root(covariance: np.ndarray, inverse: np.ndarray) -> float:
 
 
 @kernel(fastmath=_REORDER)
-def _turn(lower: np.ndarray, data: np.ndarray, at: Index, size: Index, turned: np.ndarray) -> None:
-    """A lower triangular matrix times a block, two of its rows and four of its columns at a time.
-
-    `lower` is padded with zeros for that, and `turned` has a spare row.
-    """
-    p = len(data)
-    for j in range(0, p, 2):
-        for i in range(size):
-            turned[j, i] = turned[j + 1, i] = 0.0
-        for m in range(0, min(j + 2, p), 4):
-            m1, m2, m3 = min(m + 1, p - 1), min(m + 2, p - 1), min(m + 3, p - 1)
-            a0, a1, a2, a3 = lower[j, m], lower[j, m + 1], lower[j, m + 2], lower[j, m + 3]
-            h = j + 1
-            b0, b1, b2, b3 = lower[h, m], lower[h, m + 1], lower[h, m + 2], lower[h, m + 3]
-            for i in range(size):
-                x0, x1 = data[m, at + i], data[m1, at + i]
-                x2, x3 = data[m2, at + i], data[m3, at + i]
-                turned[j, i] += a0 * x0 + a1 * x1 + a2 * x2 + a3 * x3
-                turned[h, i] += b0 * x0 + b1 * x1 + b2 * x2 + b3 * x3
-
-
-@kernel(fastmath=_REORDER)
 def log_joint(
     data: np.ndarray,
     weights: np.ndarray,
@@ -79,53 +53,40 @@ def log_joint(
     out: np.ndarray,
 ) -> bool:
     """Write ln(π_r · N(x_i; μ_r, Σ_r)). False if a component has collapsed."""
-    (p, n), k = data.shape, len(weights)
+    p, n = data.shape
     dense = covariances.shape[1] > 1
-    height = p + 1 if dense else 0
-    inverse, turned = np.zeros((height, p + 3)), np.empty((height, _BLOCK))
-    levels, centres, factors = np.empty(k), np.empty((k, p)), np.empty((k, p))
-    tied = True  # and so the components share the work
-    for r in range(1, k if dense else 0):
-        for j in range(p):
-            for m in range(p):
-                tied &= covariances[r, j, m] == covariances[0, j, m]
-    for first in range(1 if tied else k):
-        last = k if tied else first + 1
-        half_log_det = _invert_root(covariances[first], inverse) if dense else 0.0
-        if np.isnan(half_log_det):
-            return False
-        for r in range(first, last):
-            levels[r] = np.log(weights[r]) - 0.5 * p * _LOG_2PI - half_log_det
-            for j in range(p):
-                if dense:
-                    centres[r, j], factors[r, j] = 0.0, 0.5
-                    for m in range(j + 1):
-                        centres[r, j] += inverse[j, m] * means[r, m]
-                elif covariances[r, 0, j] < COLLAPSED:
+    inverse = np.empty((p if dense else 0, p))
+    turned, half_log_det = np.empty((p if dense else 0, n)), 0.0
+    for r in range(len(weights)):
+        level = np.log(weights[r]) - 0.5 * p * _LOG_2PI
+        if dense:
+            anew = r == 0  # tied ones share the work
+            for j in range(p if r else 0):
+                for m in range(j + 1):
+                    anew |= covariances[r, j, m] != covariances[r - 1, j, m]
+            if anew:
+                half_log_det = _invert_root(covariances[r], inverse)
+                if np.isnan(half_log_det):
                     return False
-                else:
-                    centres[r, j], factors[r, j] = means[r, j], 0.5 / covariances[r, 0, j]
-                    levels[r] -= 0.5 * np.log(covariances[r, 0, j])
-        for start in range(0, n, _BLOCK):
-            at, size = Index(start), Index(min(_BLOCK, n - start))
+                np.dot(inverse, data, turned)
+            level -= half_log_det
+        else:
+            for j in range(p):
+                if covariances[r, 0, j] < COLLAPSED:
+                    return False
+                level -= 0.5 * np.log(covariances[r, 0, j])
+        joint = out[r]
+        for i in range(n):
+            joint[i] = level
+        for j in range(p):
             if dense:
-                _turn(inverse, data, at, size, turned)
-            source, offset = (turned, Index(0)) if dense else (data, at)
-            for r in range(first, last):
-                level = levels[r]
-                for i in range(size):
-                    out[r, at + i] = level
-                for j in range(0, p, 2):
-                    h = min(j + 1, p - 1)
-                    a, b, u, v = (
-                        centres[r, j],
-                        centres[r, h],
-                        factors[r, j],
-                        factors[r, h] * (h - j),
-                    )
-                    for i in range(size):
-                        x, y = source[j, offset + i] - a, source[h, offset + i] - b
-                        out[r, at + i] -= u * x * x + v * y * y
+                column, centre, factor = turned[j], 0.0, 0.5
+                for m in range(j + 1):
+                    centre += inverse[j, m] * means[r, m]
+            else:
+                column, centre, factor = data[j], means[r, j], 0.5 / covariances[r, 0, j]
+            for i in range(n):
+                joint[i] -= factor * (column[i] - centre) * (column[i] - centre)
     return True
 
 
@@ -185,36 +146,6 @@ def draw_indicators(shares: np.ndarray, chances: np.ndarray) -> None:
 
 
 @kernel(fastmath=_REORDER)
-def _covariance(data: np.ndarray, share: np.ndarray, mean: np.ndarray, out: np.ndarray) -> None:
-    """Write the weighted covariance, two rows and two columns of its lower half at a time."""
-    p, n = data.shape
-    sums, weighted = np.zeros((p + 1, p + 1)), np.empty((2, _BLOCK))
-    for start in range(0, n, _BLOCK):
-        at, size = Index(start), Index(min(_BLOCK, n - start))
-        for j in range(0, p, 2):
-            for side in range(2):  # one centred factor is enough
-                column = min(j + side, p - 1)
-                centre = mean[column]
-                for i in range(size):
-                    weighted[side, i] = share[at + i] * (data[column, at + i] - centre)
-            for m in range(0, j + 1, 2):
-                h, ux, uy, vx, vy = min(m + 1, p - 1), 0.0, 0.0, 0.0, 0.0
-                for i in range(size):
-                    u, v, x, y = weighted[0, i], weighted[1, i], data[m, at + i], data[h, at + i]
-                    ux, uy, vx, vy = ux + u * x, uy + u * y, vx + v * x, vy + v * y
-                sums[j, m] += ux
-                sums[j, m + 1] += uy
-                sums[j + 1, m] += vx
-                sums[j + 1, m + 1] += vy
-    total = 1e-300
-    for i in range(n):
-        total += share[i]
-    for j in range(p):
-        for m in range(j + 1):
-            out[j, m] = out[m, j] = sums[j, m] / total
-
-
-@kernel(fastmath=_REORDER)
 def maximise(
     data: np.ndarray,
     shares: np.ndarray,
@@ -226,6 +157,7 @@ def maximise(
     """Write the weights, means and covariances that the responsibilities imply."""
     p, n = data.shape
     dense = covariances.shape[1] > 1
+    weighted = np.empty((p if form == FULL else 0, n))
     for r in range(len(weights)):
         share = shares[r]
         size = 1e-300
@@ -239,13 +171,17 @@ def maximise(
                 mean += share[i] * column[i]
             mean /= size
             means[r, j] = mean
-            if not dense:
+            if form == FULL:
+                row, scale = weighted[j], 1.0 / size
+                for i in range(n):
+                    row[i] = scale * share[i] * (column[i] - mean)
+            elif not dense:
                 scatter = 0.0
                 for i in range(n):
                     scatter += share[i] * (column[i] - mean) * (column[i] - mean)
                 covariances[r, 0, j] = scatter / size
         if form == FULL:
-            _covariance(data, share, means[r], covariances[r])
+            np.dot(weighted, data.T, covariances[r])  # one centred factor is enough
         if form == SPHERICAL:
             variance = 0.0
             for j in range(p):
@@ -253,7 +189,8 @@ def maximise(
             for j in range(p):
                 covariances[r, 0, j] = variance
     if form == TIED:  # the total scatter, less that between the means
-        total = np.dot(data, data.T)
+        total = np.empty((p, p))
+        np.dot(data, data.T, total)
         for j in range(p):
             for m in range(p):
                 pooled = total[j, m] / n
