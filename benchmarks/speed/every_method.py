@@ -9,6 +9,7 @@ from sklearn import cluster
 from sklearn.metrics import silhouette_score
 from sklearn.mixture import GaussianMixture
 
+import kdash.criteria  # noqa: F401  (fills the registry)
 from benchmarks.speed.measuring import K_MAX, Bench, clusters, seconds, times
 from kdash.algorithms import affinity, spectral
 from kdash.core.algorithm import ALGORITHMS

@@ -62,6 +62,33 @@ def test_the_chosen_form_is_the_one_with_the_lowest_bic_at_any_k():
     assert lowest["auto"] == lowest["tied"] == min(lowest.values())
 
 
+@pytest.mark.parametrize("shape", ["round", "elongated"])
+def test_forms_that_lag_are_left_early_and_the_choice_is_that_of_fitting_all(shape):
+    X = make_clusters(300, 3, 6, **({} if shape == "round" else {"shape": shape}))[0]
+    study = study_of(X, k_max=6)
+    chosen, before = study.sweep("mixture").fit, study.tasks.computed
+    fits = [mixture(study.space, 7, 0, covariance=form, tasks=study.tasks) for form in CODES]
+    assert study.tasks.computed > before
+    best = min(fits, key=lambda fit: min(model.bic for model in fit.models.values()))
+    np.testing.assert_equal(chosen.labels, best.labels)
+    assert chosen.models[1].frame.form == best.models[1].frame.form
+
+
+def test_a_long_table_gets_fewer_replicates_unless_a_number_is_asked_for():
+    X = blobs([(0, 0), (9, 0)], size=1000)[0]
+    sweep = study_of(X, k_max=2, covariance="tied").sweep("mixture")
+    said = {
+        "cv_likelihood": "25 splits of all rows",
+        "evanno": "25 restarts on a sample of 1,000 rows",
+        "bootstrap_lrt": "each simulated set is a sample of 1,000 rows",
+    }
+    for name, note in said.items():
+        pick = score_sweep(sweep, CRITERIA[name]).pick
+        assert pick.k == 2 and note in pick.reason
+    asked = judged("evanno", X, "mixture", k_max=2, covariance="tied", resamples=30)
+    assert "30 restarts" in asked.pick.reason
+
+
 def test_one_normal_cloud():
     assert picks(FINDS_NONE, make_clusters(k=1)[0], covariance="full") == dict.fromkeys(
         FINDS_NONE, 1

@@ -17,6 +17,7 @@ from kdash.core.records import Curve
 from kdash.core.registry import CRITERIA
 from kdash.core.space import Space
 from kdash.core.study import Spec
+from kdash.criteria import prediction
 from kdash.criteria.gabriel import decorrelated, fold_errors
 from kdash.criteria.prediction import discriminate, weakest_share
 from kdash.criteria.stability import compare_runs
@@ -141,6 +142,15 @@ def test_clest_takes_the_largest_excess_that_is_significant():
     ranges = [1, 2, 3, 4, 5], [1, 4, 5], [4, 5]
     picks = [CRITERIA["clest"].rule(curve.where(np.isin(curve.k, ks)), Spec()) for ks in ranges]
     assert [pick.k for pick in picks] == [3, 1, None]
+
+
+def test_clest_spares_the_references_that_cannot_match_and_picks_alike(monkeypatch):
+    study = study_of(FOUR, **FEW)
+    spared, before = score_sweep(study.sweep("kmeans"), CRITERIA["clest"]), study.tasks.computed
+    monkeypatch.setattr(prediction, "_FIRST_CLEST_SPLITS", FEW["resamples"])
+    whole = score_sweep(study.sweep("kmeans"), CRITERIA["clest"])
+    assert study.tasks.computed - before == 5 * 5
+    assert spared.pick.k == whole.pick.k == 4
 
 
 def test_the_distance_between_runs_is_that_of_their_consensus_matrix():
