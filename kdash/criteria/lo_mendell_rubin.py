@@ -64,13 +64,13 @@ def vuong_weights(fewer: Mixture, more: Mixture, X: np.ndarray) -> np.ndarray:
     return np.linalg.eigvalsh(root1 @ inverse1 @ root1.T - root0 @ inverse0 @ root0.T)
 
 
-def _finished(model: Mixture, X: np.ndarray) -> Mixture:
+def _finished(model: Mixture, space: Space) -> Mixture:
+    X = space.X
     shares = np.ascontiguousarray(model.responsibilities(X).T)
     return run_em(model.frame, model.frame.enter(X), shares, _STEPS, _TOLERANCE) or model
 
 
 def adjusted_p(fewer: Mixture, more: Mixture, space: Space, seed: int) -> float:
-    fewer, more = _finished(fewer, space.X), _finished(more, space.X)
     adjustment = 1 + 1 / ((more.parameters - fewer.parameters) * np.log(space.n))
     ratio = max(0.0, 2 * (more.log_likelihood - fewer.log_likelihood)) / adjustment
     random = generator(seed, "weighted chi-squares", fewer.k)
@@ -106,7 +106,8 @@ def lo_mendell_rubin(sweep: Sweep) -> Curve:
                 f"The test of k = {k} needs more rows than parameters, and at most "
                 f"{_MAX_PARAMETERS:,} of those; there are {models[k + 1].parameters:,}."
             )
-        arguments = models[k], models[k + 1], space, sweep.spec.seed
+        pair = [(models[j], space) for j in (k, k + 1)]  # the last test has finished the first
+        arguments = *sweep.tasks.map("Finishing EM", _finished, pair), space, sweep.spec.seed
         return sweep.tasks.call("Lo-Mendell-Rubin", adjusted_p, *arguments)
 
     return stepwise_tests(sweep, p_value)
