@@ -43,8 +43,10 @@ from kdash.engine.run import run
 from kdash.engine.runner import Runner
 from kdash.errors import DataError, unknown_name
 from kdash.export.archive import from_bytes
+from kdash.large.analysis import drawn, in_memory, with_census
+from kdash.large.table import is_large, opened, runner_for
 from kdash.model import Model
-from kdash.result import Result
+from kdash.result import LargeResult, Result
 from kdash.verdict.segments import USUAL_KS
 
 type Labels = ArrayLike | pd.Series
@@ -60,7 +62,8 @@ def analyze(data: Data, **options: Unpack[Options]) -> Result:
     Parameters
     ----------
     data : path, DataFrame, array or sparse matrix of shape (n_rows, n_columns)
-        A table may hold text, IDs and missing cells. Polars and Arrow tables work too.
+        A table may hold text, IDs and missing cells. Polars and Arrow tables work too. A folder
+        of Parquet files or a Dask DataFrame may have any size.
     {options}
 
     Returns
@@ -81,7 +84,12 @@ def analyze(data: Data, **options: Unpack[Options]) -> Result:
     (2, 'high', 'valley_merge')
     """
     data_options, spec, running = split_options(options)
-    return Result(run(prepare(data, data_options), spec, Runner(**running)))
+    runner = runner_for(data, running)
+    if not is_large(data):
+        return Result(run(prepare(data, data_options), spec, runner))
+    table, dataset, spec = drawn(opened(data, runner), data_options, spec, runner)
+    own = run(dataset, spec, runner)
+    return LargeResult(own, table, None if table.is_small else with_census(own, table, runner))
 
 
 @spelled_out
@@ -156,7 +164,7 @@ def extend(
     judged: Sequence[str | None] = names or (None,)
     scores = [analysis.score(criterion, name) for criterion in asked for name in judged]
     scores = list(dict.fromkeys([*analysis.scores, *scores]))
-    return Result(replace(analysis_of(result), fits=fits, scores=tuple(scores)))
+    return result._with(replace(analysis_of(result), fits=fits, scores=tuple(scores)))
 
 
 @spelled_out
@@ -189,6 +197,7 @@ def score(data: Data, labels: Labels, **options: Unpack[TableOptions]) -> pd.Ser
     data_options = split_options(options)[0]
     if data_options.scale == "auto":
         data_options = replace(data_options, scale="none")
+    data = in_memory(data, data_options, Spec(), runner_for(data, {}), "score needs every row.")
     dataset = prepare(data, data_options, as_given=True)
     codes = given_codes(_only(dataset.per_row(labels, "labels"), "labels"))
     usable = label_codes(codes[dataset.rows])
@@ -232,12 +241,14 @@ def validate(data: Data, labels: Labels | str, **options: Unpack[Options]) -> Va
     ['Adelie', 'Chinstrap', 'Gentoo']
     """
     data_options, spec, running = split_options(options)
-    dataset = prepare(data, data_options)
+    runner = runner_for(data, running)
+    refusal = "" if isinstance(labels, str) else "Give the labels as the name of a column."
+    dataset = prepare(in_memory(data, data_options, spec, runner, refusal), data_options)
     if isinstance(labels, str):
         table = dataset.source.table
         labels = table[column_named(labels, table)].to_numpy()
     given = _only(dataset.per_row(labels, "labels"), "labels")
-    return validation(run(without_labels(dataset, [given]), spec, Runner(**running)), given)
+    return validation(run(without_labels(dataset, [given]), spec, runner), given)
 
 
 def compare(labels: Labels, truth: Labels) -> pd.Series:

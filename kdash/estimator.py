@@ -124,7 +124,7 @@ def _by_row(labels: pd.Series, table: Any) -> np.ndarray:
     """Each row of a long table takes the label of its series."""
     if labels.index.name in getattr(table, "columns", ()) and len(labels) != len(table):
         labels = labels.reindex(np.asarray(table[labels.index.name]), fill_value=NOISE)
-    return labels.to_numpy(copy=True)
+    return np.array(labels)
 
 
 AutoCluster.__doc__ = documented(AutoCluster.__doc__, Options)

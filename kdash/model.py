@@ -13,15 +13,20 @@ from kdash.core.text import counted, named
 from kdash.data.readers.source import Data
 from kdash.data.writers import replacing
 from kdash.engine.options import check_names, split_options
+from kdash.engine.runner import Runner
 from kdash.errors import DriftWarning
 from kdash.export.archive import to_bytes
+from kdash.large.labelling import predicted
+from kdash.large.table import is_large, opened, runner_for
 
 
 class Model:
     """Labels new rows. It holds no ID, no annotation and no row of the table."""
 
-    def __init__(self, classifier: Classifier) -> None:
-        self._classifier = classifier
+    _tasks: Runner | None = None  # those of the result that it comes from
+
+    def __init__(self, classifier: Classifier, tasks: Runner | None = None) -> None:
+        self._classifier, self._tasks = classifier, tasks
 
     @property
     def k(self) -> int:
@@ -45,7 +50,8 @@ class Model:
         Parameters
         ----------
         data : path, DataFrame, array or sparse matrix
-            It needs the clustered columns, by name and in any order. Others are ignored.
+            It needs the clustered columns, by name and in any order. Others are ignored. A folder
+            of Parquet files or a Dask DataFrame may have any size.
         {options}
 
         Returns
@@ -53,7 +59,8 @@ class Model:
         DataFrame
             On the index of `data`: `cluster` (-1 for a row unlike anything seen), its `name` if
             any were given, and `confidence`, from 0 to 1. `attrs["drift"]` has a sentence for each
-            way in which the batch differs from the fitted rows.
+            way in which the batch differs from the fitted rows. For a Dask DataFrame it is a lazy
+            one, without `attrs`.
 
         Warns
         -----
@@ -61,11 +68,18 @@ class Model:
             With those sentences.
         """
         check_names(options, ReadingOptions.__annotations__)
-        batch = self._classifier.assign(data, split_options(options)[0])
+        reading, classifier = split_options(options)[0], self._classifier
+        if is_large(data):
+            own = self._tasks
+            runner = own.renewed() if own and own.cluster else runner_for(data, {})
+            batch = predicted(classifier, opened(data, runner), reading, runner)
+        else:
+            batch = classifier.assign(data, reading)
         if batch.drift:
             message = f"The new rows differ from the fitted ones. {' '.join(batch.drift)}"
             warnings.warn(message, DriftWarning, stacklevel=2)
-        batch.table.attrs["drift"] = batch.drift
+        if isinstance(batch.table, pd.DataFrame):
+            batch.table.attrs["drift"] = batch.drift
         return batch.table
 
     def save(self, path: str | Path) -> None:

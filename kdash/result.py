@@ -1,8 +1,9 @@
 """What `analyze` returns."""
 
-from collections.abc import Hashable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -13,7 +14,7 @@ from kdash.assignment.classifier import classifier_of
 from kdash.core.algorithm import ALGORITHMS
 from kdash.core.options import ReadingOptions, check_whole, spelled_out
 from kdash.core.text import counted
-from kdash.data.export import obs_columns
+from kdash.data.export import obs_columns, write_labels
 from kdash.data.preparation.dataset import Dataset
 from kdash.data.readers.source import Data
 from kdash.data.writers import replacing
@@ -25,6 +26,8 @@ from kdash.engine.run import moved_to
 from kdash.errors import DataError, NotApplicable, unknown_name
 from kdash.export.archive import to_bytes
 from kdash.export.summary import display_html
+from kdash.large.analysis import is_written_whole, labeller_of, with_census, write_whole
+from kdash.large.table import LargeTable
 from kdash.model import Model
 from kdash.verdict.records import Confidence, SegmentKind, Structure
 
@@ -34,9 +37,14 @@ class Alternative:
     """Another defensible answer."""
 
     k: int
-    labels: pd.Series
     algorithm: str
     reason: str
+    _result: Result
+
+    @cached_property
+    def labels(self) -> pd.Series:
+        """Made when asked for, since a large table takes a pass."""
+        return self._result.partition(self.k)
 
     def __repr__(self) -> str:
         return f"Alternative(k={self.k}, reason={self.reason!r})"
@@ -109,7 +117,7 @@ class Result:
     def alternatives(self) -> list[Alternative]:
         """Other defensible answers, best first."""
         return [
-            Alternative(other.k, self.partition(other.k), other.algorithm, other.reason)
+            Alternative(other.k, other.algorithm, other.reason, self)
             for other in self._analysis.verdict.alternatives
         ]
 
@@ -164,7 +172,7 @@ class Result:
 
     def at(self, k: int) -> Result:
         """The result with its partition into k as the answer, such as one of the alternatives."""
-        return Result(moved_to(self._analysis, k))
+        return self._with(moved_to(self._analysis, k))
 
     def rename(self, names: Mapping[int, str] | Sequence[str]) -> Result:
         """The result with these names for its clusters: by number, or one for each in order."""
@@ -175,7 +183,11 @@ class Result:
         for cluster, name in names.items() if isinstance(names, Mapping) else enumerate(names):
             check_whole("A cluster's number", cluster, 0, self.k - 1)
             named = named.giving(str(name).strip(), cluster, labels, analysis.table_rows)
-        return Result(replace(analysis, named=named))
+        return self._with(replace(analysis, named=named))
+
+    def _with(self, analysis: Analysis) -> Result:
+        """The result of another analysis of the same table."""
+        return Result(analysis)
 
     def profile(self) -> pd.DataFrame:
         """Each cluster's size, medians and shares in the original units, beside those of "all".
@@ -203,7 +215,7 @@ class Result:
 
     @cached_property
     def _model(self) -> Model:
-        return Model(classifier_of(Partition.of(self)))
+        return Model(classifier_of(Partition.of(self)), self._analysis.tasks)
 
     def to_obs(self, adata: Any, key: str | None = None) -> None:
         """Add the clusters, by name if they have any, and `key`_confidence to an AnnData's obs.
@@ -228,6 +240,19 @@ class Result:
         for name, values in added.items():
             adata.obs[name] = values.array if values.dtype == "category" else values.to_numpy()
 
+    def write_labels(self, path: str | Path) -> None:
+        """Write the table as it was given, with each row's cluster and confidence.
+
+        The ending decides: .csv, .tsv, .xlsx, .parquet or .h5ad. From a folder or a Dask DataFrame,
+        .parquet is a folder of files. An earlier output is replaced only once this is complete.
+        """
+        self._write_labels(path, partial(warnings.warn, stacklevel=5))
+
+    def _write_labels(self, path: str | Path, say: Callable[[str], None]) -> None:
+        shown = Partition.of(self)
+        columns = shown.label_series(), shown.confidence_series()
+        write_labels(self.dataset, *columns, path, say, shown.label_names, shown.flags)
+
     def report(self, path: str | Path, rows: bool = False) -> None:
         """Write one HTML file that opens offline. It holds the table's rows only if `rows`."""
         from kdash.export.report import report_html  # it loads HoloViews
@@ -245,3 +270,75 @@ class Result:
 
     def __repr__(self) -> str:
         return f"{self._analysis.verdict.headline} ({self.confidence} confidence). {self.reason}"
+
+
+class LargeResult(Result):
+    """The result of a folder or a Dask DataFrame, whose rows stay where they are.
+
+    Its values for each row are those of the whole table: lazy ones, if that is a Dask DataFrame.
+    """
+
+    def __init__(self, own: Analysis, table: LargeTable, counted: Analysis | None = None) -> None:
+        """`counted` is the sample's `own` analysis, with the census of all rows."""
+        super().__init__(counted or own)
+        self._own, self._table = own, table
+
+    @property
+    def sample(self) -> Result:
+        """The result for the rows that were drawn, which holds them like any other."""
+        return Result(self._own)
+
+    @property
+    def extreme(self) -> pd.Series:
+        return self._per_row["extreme"]
+
+    @property
+    def row_confidence(self) -> pd.Series:
+        return self._per_row["confidence"]
+
+    def partition(self, k: int, algorithm: str | None = None) -> pd.Series:
+        own = self.sample.partition(k, algorithm)
+        if self._table.is_small:
+            return self._table.like_input(own)
+        if algorithm is None and k == self.k:
+            return self._per_row["cluster"]
+        return self._labelled(Partition.of(self._own, k, algorithm))["cluster"]
+
+    def save(self, path: str | Path, data: bool = True) -> None:
+        if data and not self._table.is_small:
+            raise DataError(
+                "A table of this size is not saved with its result. Give data=False for the model, "
+                "or save result.sample."
+            )
+        super().save(path, data)
+
+    @cached_property
+    def _per_row(self) -> pd.DataFrame:
+        if not self._table.is_small:
+            return self._labelled(Partition.of(self._own))
+        own = self.sample
+        return self._table.like_input(
+            own.row_confidence.to_frame().assign(extreme=own.extreme.array)
+        )
+
+    def _labelled(self, shown: Partition) -> pd.DataFrame:
+        return labeller_of(shown).labels(self._table, self._own.tasks)
+
+    def _with(self, analysis: Analysis) -> Result:
+        verdict, table = analysis.verdict, self._table
+        if table.is_small:
+            return LargeResult(analysis, table)
+        if verdict.answer.k == self.k:  # the census still holds
+            own = replace(analysis, decided=self._own.verdict, census=None)
+            return LargeResult(own, table, replace(analysis, decided=self._analysis.verdict))
+        own = moved_to(self._own, verdict.answer.k)
+        return LargeResult(own, table, with_census(own, table, own.tasks))
+
+    def _write_labels(self, path: str | Path, say: Callable[[str], None]) -> None:
+        shown = Partition.of(self._own)
+        if not self._table.is_small:
+            labeller_of(shown).totals(self._table, self._own.tasks, path)
+        elif is_written_whole(self.dataset, path):
+            write_whole(shown, self._table, path)
+        else:
+            super()._write_labels(path, say)

@@ -64,6 +64,7 @@ def test_plots_and_panels_import_no_statistics():
 def test_only_the_ways_in_start_a_runner():
     starting = {module for module, text in TEXTS.items() if re.search(r"\bRunner\(", text)}
     ways_in = {"kdash.api", "kdash.cli.commands", "kdash.ui.state", "kdash.ui.jobs"}
+    ways_in.add("kdash.large.table")  # for them, since a Dask DataFrame brings its own cluster
     assert starting == {*ways_in, "kdash.engine.runner"}
 
 

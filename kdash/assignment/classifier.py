@@ -20,6 +20,7 @@ from kdash.core.labels import count_clusters
 from kdash.core.records import NOISE
 from kdash.core.text import cluster_name, shorten
 from kdash.data import DataOptions, Dataset, Source
+from kdash.data.preparation.components import Matrix
 from kdash.data.preparation.intake import Intake
 from kdash.data.preparation.prepare import replayable
 from kdash.data.readers.source import Data
@@ -68,26 +69,52 @@ class Classifier:
 
     def assign(self, data: Data, options: DataOptions | None = None) -> Batch:
         source, encoded = self.intake.read(data, options)
+        labels, confidence, _ = self.place(encoded)
+        table = self.table(labels, confidence, source.table.index)
+        drift = drifted_columns(self.margins, encoded) if self.margins else []
+        unusable = int(np.isnan(confidence).sum())
+        return self.batch(source, table, _counted(labels, self.k), unusable, drift)
+
+    def place(self, encoded: Matrix, keeps_all: bool = False) -> tuple[np.ndarray, ...]:
+        """Each row's label, its confidence (NaN if unusable), and whether it is unlike all seen.
+
+        Such a row is in no cluster, unless it `keeps_all`.
+        """
         rows, space = self.intake.recipe.apply(encoded)
-        labels, confidence = np.full(len(source.table), NOISE), np.full(len(source.table), np.nan)
+        labels, confidence = np.full(encoded.shape[0], NOISE), np.full(encoded.shape[0], np.nan)
+        strays = np.zeros(len(labels), dtype=bool)
         if len(rows):
             found, shares, unlike = self._nearest(space.X)
             if self.margins:
                 # A filled cell is a guess, and must not make its row unlike the others.
                 unlike &= ~np.isnan(encoded[rows]).any(axis=1) | (encoded.shape[1] > C.wide)
                 unlike |= out_of_bounds(self.margins, encoded)[rows]
+            strays[rows], unlike = unlike, unlike & (not keeps_all)
             labels[rows], confidence[rows] = np.where(unlike, NOISE, found), shares * ~unlike
-        table = pd.DataFrame({"cluster": labels, "confidence": confidence}, source.table.index)
+        return labels, confidence, strays
+
+    def table(self, labels: np.ndarray, confidence: np.ndarray, index: pd.Index) -> pd.DataFrame:
+        table = pd.DataFrame({"cluster": labels, "confidence": confidence}, index)
         if self.names:
             table.insert(1, "name", np.array([*map(self.name, range(self.k)), None])[labels])
+        return table
+
+    def batch(
+        self,
+        source: Source,
+        table: pd.DataFrame,
+        counts: np.ndarray,
+        unusable: int,
+        drift: list[str],
+    ) -> Batch:
+        """`counts` end with the rows in no cluster, and `drift` is that of the columns."""
         names = [shorten(self.name(cluster)) for cluster in range(self.k)]
-        drift = drifted_columns(self.margins, encoded) if self.margins else []
-        drift += drifted_shares(self.counts, _counted(labels[rows], self.k), names)
-        counts, clusters = _counted(labels, self.k), [*range(self.k), NOISE]
+        usable, clusters = np.append(counts[:-1], counts[-1] - unusable), [*range(self.k), NOISE]
+        drift = drift + drifted_shares(self.counts, usable, names)
         sizes = {
             "name": list(map(self.name, clusters)),
             "rows": counts,
-            "share": counts / max(1, len(labels)),
+            "share": counts / max(1, counts.sum()),
             "before": self.counts / self.counts.sum(),
         }
         return Batch(source, table, drift, pd.DataFrame(sizes, pd.Index(clusters, name="cluster")))
@@ -132,7 +159,9 @@ def classifier_of(shown: Partition) -> Classifier:
         projection,
         None if projection is None else learnt(X @ projection, True),
         _margins(dataset),
-        _counted(labels, count_clusters(labels)),
+        _counted(labels, count_clusters(labels))
+        if (census := shown.census) is None
+        else np.append(census.counts[:-1], census.outliers),
         shown.names,
         shown.noun,
     )

@@ -31,7 +31,7 @@ class Margin:
     high: float
 
 
-def _binned(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+def binned(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
     bins = np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
     return np.bincount(bins, minlength=len(edges) + 2)
 
@@ -51,7 +51,7 @@ def fit_margins(encoded: np.ndarray, names: list[str], measured: np.ndarray) -> 
         edges = np.union1d(edges, np.nextafter(piles, -np.inf))
         low, high = _bounds(known, some) if measured[axis] and not wide else (-np.inf, np.inf)
         typical = _typical(some) if measured[axis] else np.nan
-        margins.append(Margin(names[axis], axis, edges, _binned(column, edges), typical, low, high))
+        margins.append(Margin(names[axis], axis, edges, binned(column, edges), typical, low, high))
     return margins
 
 
@@ -77,10 +77,15 @@ def out_of_bounds(margins: list[Margin], encoded: np.ndarray) -> np.ndarray:
 
 
 def drifted_columns(margins: list[Margin], encoded: np.ndarray) -> list[str]:
+    columns = ((margin, encoded[:, margin.axis]) for margin in margins)
+    return drifted_margins(margins, [(binned(x, margin.edges), x) for margin, x in columns])
+
+
+def drifted_margins(margins: list[Margin], seen: list[tuple[np.ndarray, np.ndarray]]) -> list[str]:
+    """From each one's counts by bin, and values that are spread like the new ones."""
     found = []
-    for margin in margins:
-        values = encoded[:, margin.axis]
-        moved, p = _difference(margin.counts, counts := _binned(values, margin.edges))
+    for margin, (counts, values) in zip(margins, seen, strict=True):
+        moved, p = _difference(margin.counts, counts)
         if moved > _MOVED_ROWS and p < _ALPHA / len(margins):
             found.append((moved, _told(margin, values, counts, moved)))
     told = [sentence for _, sentence in sorted(found, reverse=True)]

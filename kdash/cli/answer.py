@@ -9,7 +9,7 @@ from rich.text import Text
 import kdash.criteria  # noqa: F401  (fills the registry)
 from kdash.cli.terminal import columns, pairs, plain, records, show
 from kdash.core.algorithm import ALGORITHMS, Algorithm
-from kdash.core.labels import adjusted_rand, cluster_sizes
+from kdash.core.labels import adjusted_rand
 from kdash.core.records import NOISE
 from kdash.core.registry import CRITERIA, Criterion, by_family
 from kdash.core.text import counted, listed, percent, sentences, shorten
@@ -38,17 +38,19 @@ def as_document(result: Result, changes: list[str]) -> dict[str, object]:
         "kind": result.kind,
         "sizes": sizes,
         "unassigned": unassigned,
-        "extreme": int(result.extreme.sum()),
+        "extreme": int(np.sum((analysis.census or Partition.of(result)).extreme)),
         "clusters": records(result.describe()),
         "alternatives": [
             {"k": int(other.k), "algorithm": other.algorithm, "reason": other.reason}
             for other in analysis.verdict.alternatives
         ],
-        "rows": len(result.dataset.table),
+        "rows": sum(sizes) + unassigned,
         "columns": [str(column) for column in result.columns],
         "notes": [*result.notes, *changes],
         "picks": pick_table(analysis.scores).to_dict("records"),
     }
+    if analysis.census is not None:
+        document["sample"] = len(result.dataset.table)
     agreement = _agreement(result)
     return document if agreement is None else {**document, "adjusted_rand": agreement}
 
@@ -95,13 +97,13 @@ def _show_portraits(described: Description) -> None:
 
 
 def _sizes(result: Result) -> tuple[list[int], int]:
-    labels = result.labels.to_numpy()
-    return cluster_sizes(labels).tolist(), int(np.sum(labels == NOISE))
+    *sizes, unassigned = Partition.of(result).counts.tolist()
+    return sizes, unassigned
 
 
 def _agreement(result: Result) -> float | None:
     truth = result.dataset.truth
-    labels = result.labels.to_numpy()[result.dataset.rows]
+    labels = Partition.of(result).on_table[result.dataset.rows]
     if truth is None or np.sum((truth != NOISE) & (labels != NOISE)) < 2:
         return None
     value = float(adjusted_rand(labels, truth))
@@ -112,12 +114,13 @@ def _facts(result: Result, written: dict[str, Path], changes: list[str]) -> Tabl
     sizes, unassigned = _sizes(result)
     rest = f"; {counted(unassigned, 'row')} in no cluster" if unassigned else ""
     facts = [
-        ("Table", f"{result.dataset.name}, {counted(len(result.dataset.table), 'row')}"),
+        ("Table", f"{result.dataset.name}, {counted(sum(sizes) + unassigned, 'row')}"),
         ("Columns", listed(map(str, result.dataset.inputs))),
         ("Sizes", ", ".join(map(str, sizes)) + rest),
     ]
     if (agreement := _agreement(result)) is not None:
-        facts.append(("Truth", f"adjusted Rand index {agreement:.2f} (1 is a match, 0 is chance)"))
+        index = f"{agreement:.2f}{' in the sample' * bool(result.dataset.source.sampled_from)}"
+        facts.append(("Truth", f"adjusted Rand index {index} (1 is a match, 0 is chance)"))
     for what, path in written.items():
         facts.append((what, sentences(f"written to {path}.", *changes * (what == "Labels"))))
     return pairs(facts)

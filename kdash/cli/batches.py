@@ -13,7 +13,7 @@ _VERDICT_STYLES = {"holds": "green", "merge": "yellow", "split": "yellow"}
 def batch_document(batch: Batch, changes: list[str]) -> dict[str, object]:
     *sizes, unassigned = batch.sizes["rows"].tolist()
     return {
-        "rows": len(batch.table),
+        "rows": sum(sizes) + unassigned,
         "sizes": sizes,
         "unassigned": unassigned,
         "clusters": records(batch.sizes[:-1]),
@@ -23,7 +23,11 @@ def batch_document(batch: Batch, changes: list[str]) -> dict[str, object]:
 
 
 def show_batch(batch: Batch, labels: Path | None, changes: list[str]) -> None:
-    show(plain(f"Assigned {counted(len(batch.table), 'row')} of {batch.source.name}", "bold"))
+    show(
+        plain(
+            f"Assigned {counted(batch.sizes['rows'].sum(), 'row')} of {batch.source.name}", "bold"
+        )
+    )
     table = columns("", ">Rows", ">Share", ">Before")
     for name, rows, share, before in batch.sizes.itertuples(index=False):
         if rows or before:

@@ -19,17 +19,21 @@ from kdash.errors import DataError
 
 if TYPE_CHECKING:
     from kdash.core.study import Spec
-    from kdash.data import Dataset
+    from kdash.data import DataOptions
     from kdash.engine.runner import Runner
     from kdash.result import Result
 
-_FILE_HELP = "CSV or other text, Excel, ODS, Parquet, .npy, .npz, .h5ad, .gct, SPSS, Stata or SAS."
+_FILE_HELP = (
+    "CSV or other text, Excel, ODS, Parquet, .npy, .npz, .h5ad, .gct, SPSS, Stata or SAS; or a "
+    "folder of Parquet files, of any size."
+)
 File = Annotated[Path, typer.Argument(metavar="FILE", help=_FILE_HELP, readable=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the answer as JSON.")]
 Labels = Annotated[
     Path | None,
     typer.Option(
-        metavar="OUT", help="Write the table with each row's cluster: .csv, .xlsx or .h5ad."
+        metavar="OUT",
+        help="Write the table with each row's cluster: .csv, .xlsx, .parquet or .h5ad.",
     ),
 ]
 Report = Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write a report.")]
@@ -103,26 +107,18 @@ def choose(
 ) -> None:
     """Say how many clusters a table has, who is in them, and why."""
     from kdash.cli.answer import as_document, show_answer
-    from kdash.data.export import labels_format, write_labels
-    from kdash.engine.partition import Partition
 
     written = {"Labels": labels, "Report": report, "Model": save}
-    _check_targets(list(written.values()), file, flags.get("solutions"))
-    if labels is not None:
-        labels_format(labels)
-    result = _analysed(file, names, flags)
-    shown, changes = Partition.of(result), list[str]()
+    _check_targets(labels, [report, save], file, flags.get("solutions"))
+    (result, unwritten), changes = _analysed(file, names, flags, labels), list[str]()
     with orderly_interrupt():
         if save is not None:  # first, as only this can be refused
             result.save(save, data=False)
-        if labels is not None:
-            columns = result.labels, result.row_confidence
-            write_labels(
-                result.dataset, *columns, labels, changes.append, shown.label_names, shown.flags
-            )
+        if unwritten is not None:
+            result._write_labels(unwritten, changes.append)
         if report is not None:
             result.report(report)
-    if labels is not None and shown.analysis.verdict.found_none:
+    if labels is not None and result._analysis.verdict.found_none:
         changes.append(_ALL_ZERO)
         show(plain(f"kdash: {_ALL_ZERO}", "bold"), stderr=True)
     if as_json:
@@ -164,23 +160,20 @@ def assign(
     """Label new rows with saved clusters, and say if they have drifted."""
     from kdash.api import load
     from kdash.cli.batches import batch_document, show_batch
-    from kdash.data import DataOptions
-    from kdash.data.export import labels_format, write_labels
+    from kdash.cli.large import assigned_rows
+    from kdash.data.export import write_labels
     from kdash.model import Model
 
-    _check_targets([labels], file, model)
-    if labels is not None:
-        labels_format(labels)
-    options = DataOptions(**{name: value for name, value in flags.items() if value is not None})
-    with progress_bar(f"Reading {file.name}"):
+    _check_targets(labels, [], file, model)
+    with _running(file, flags) as (options, _, runner):
         saved = load(model)
         classifier = (saved if isinstance(saved, Model) else saved._model)._classifier
-        batch = classifier.assign(file, options)
+        batch, unwritten = assigned_rows(classifier, file, options, runner, labels)
     changes = list(batch.source.notes)
-    if labels is not None:
+    if unwritten is not None:
         columns = batch.table["cluster"], batch.table["confidence"]
         with orderly_interrupt():
-            write_labels(batch.source, *columns, labels, changes.append, classifier.label_names)
+            write_labels(batch.source, *columns, unwritten, changes.append, classifier.label_names)
     if as_json:
         print(json.dumps(batch_document(batch, changes), indent=2))
     else:
@@ -202,15 +195,18 @@ def validate(
     """Say which of your clusters hold, which are one, and which should be split."""
     from kdash.algorithms.ready import labellings
     from kdash.cli.batches import show_validation, validation_document
-    from kdash.data import read
+    from kdash.data import prepare, read
     from kdash.data.preparation.prepare import without_labels
     from kdash.data.preparation.roles import column_named
     from kdash.diagnostics.validation import validation
     from kdash.engine.run import run
+    from kdash.large.analysis import in_memory
 
     if solutions is None and column is None:
         raise DataError("Give the labels: --solutions LABELS, or --column NAME if FILE has them.")
-    with _prepared(file, flags) as (dataset, spec, runner):
+    with _running(file, flags) as (options, spec, runner):
+        refusal = "Give the labels as one of its columns, with --column." * (solutions is not None)
+        dataset = prepare(in_memory(file, options, spec, runner, refusal), options)
         if solutions is None:
             given = {str(column): dataset.table[column_named(column, dataset.table)]}
         else:
@@ -242,7 +238,7 @@ def report(
     from kdash.engine.analysis import analysis_of
 
     target = check_target(output, file, flags["solutions"])
-    result = _analysed(file, names, flags)
+    result = _analysed(file, names, flags)[0]
     with orderly_interrupt():
         result.report(target, rows=rows)
     answer = f"{analysis_of(result).verdict.headline}, {result.confidence} confidence."
@@ -261,32 +257,37 @@ def methods(
         explain(name)
 
 
-def _check_targets(targets: list[Path | None], *inputs: Path | None) -> None:
+def _check_targets(
+    labels: Path | None, others: list[Path | None], file: Path, *inputs: Path | None
+) -> None:
     """Before any work is done."""
+    from kdash.cli.large import check_labels
     from kdash.data.writers import check_target
 
-    checked = [check_target(path, *inputs).resolve() for path in targets if path is not None]
+    checked = [check_target(path, file, *inputs).resolve() for path in others if path is not None]
+    if labels is not None:
+        checked.append(check_labels(labels, checked, file, *inputs))
     if len(set(checked)) < len(checked):
         raise DataError("Each output needs a file of its own.")
 
 
 @contextmanager
-def _prepared(file: Path, flags: dict[str, Any]) -> Iterator[tuple[Dataset, Spec, Runner]]:
+def _running(file: Path, flags: dict[str, Any]) -> Iterator[tuple[DataOptions, Spec, Runner]]:
     from kdash.cli.options import keywords
-    from kdash.data import prepare
     from kdash.engine.options import split_options
     from kdash.engine.runner import Runner
 
     with progress_bar(f"Reading {file.name}") as follow, keywords(flags) as options:
         data_options, spec, run_options = split_options(options)
-        yield prepare(file, data_options), spec, Runner(**run_options, on_progress=follow)
+        yield data_options, spec, Runner(**run_options, on_progress=follow)
 
 
-def _analysed(file: Path, names: list[str] | None, flags: dict[str, Any]) -> Result:
+def _analysed(
+    file: Path, names: list[str] | None, flags: dict[str, Any], labels: Path | None = None
+) -> tuple[Result, Path | None]:
+    """With the path of the labels, if they are still to be written."""
+    from kdash.cli.large import analysed
     from kdash.cli.options import split_names
-    from kdash.engine.run import run
-    from kdash.result import Result
 
-    with _prepared(file, flags) as prepared:
-        result = Result(run(*prepared))
-    return result.rename(split_names(names)) if names else result
+    with _running(file, flags) as running:
+        return analysed(file, *running, split_names(names or []), labels)

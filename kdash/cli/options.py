@@ -47,14 +47,20 @@ _OWN = (
     ("role", _NAMES, "A=ROLE", OPTIONS["roles"].help, "Columns"),
     ("cycle", _NAMES, "A=PERIOD", OPTIONS["cycles"].help, "Columns"),
     ("solutions", Path, "FILE", "Judge labels made elsewhere: a column for each.", "Methods"),
-    ("scheduler", str, "ADDRESS", "Spread the work over a Dask cluster.", "Running"),
+    (
+        "scheduler",
+        str,
+        "ADDRESS",
+        "Spread the work, and a folder's files, over a Dask cluster.",
+        "Running",
+    ),
 )
 _OF_TABLES = (*SegmentOptions.__annotations__, "ignore", "role", "cycle", "scheduler")
 # The commands that do not take all flags.
 _FLAGS_OF = {
     "segment": _OF_TABLES,
     "validate": _OF_TABLES,
-    "assign": tuple(ReadingOptions.__annotations__),
+    "assign": (*ReadingOptions.__annotations__, "n_jobs", "scheduler"),
 }
 
 

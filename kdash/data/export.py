@@ -18,10 +18,10 @@ from kdash.data.preparation.dataset import Dataset
 from kdash.data.readers.columns import names_beside
 from kdash.data.readers.source import Dialect, Source
 from kdash.data.readers.vectors import vector_size
-from kdash.data.writers import add_to_obs, excel_file, replacing, write_text
+from kdash.data.writers import add_to_obs, excel_file, replacing, write_parquet, write_text
 from kdash.errors import DataError
 
-_KINDS = ("csv", "tsv", "txt", "xlsx", "h5ad")
+_KINDS = ("csv", "tsv", "txt", "xlsx", "parquet", "h5ad")
 
 Say = Callable[[str], None]
 
@@ -60,6 +60,8 @@ def write_labels(
             # Beside the target, so that no other folder ever holds the rows.
             with TemporaryDirectory(prefix=".", dir=Path(stream.name).parent) as scratch:
                 stream.write(labelled.as_excel(scratch))
+        elif kind == "parquet":
+            labelled.into_parquet(stream)
         elif kind == "h5ad":
             labelled.into_h5ad(stream)
         else:
@@ -100,9 +102,8 @@ def labelled_h5ad(
 def labels_format(path: str | Path) -> str:
     kind = Path(path).suffix[1:].lower()
     if kind not in _KINDS:
-        raise DataError(
-            f"Labels are written as .csv, .tsv, .xlsx or .h5ad, not as {Path(path).name!r}."
-        )
+        kinds = ".csv, .tsv, .xlsx, .parquet or .h5ad"
+        raise DataError(f"Labels are written as {kinds}, not as {Path(path).name!r}.")
     return kind
 
 
@@ -229,12 +230,19 @@ class _Labelled:
         add_to_obs(stream.name, self.obs)
 
     def as_excel(self, scratch: str | None) -> bytes:
-        source, numbers = self.source, {}
-        # A text file has no types, so a workbook made of it takes those that kdash found.
-        if source.dialect is not None and source.cells is not None:
-            numbers = {
-                i: source.table[name]
-                for i, name in self._own.items()
-                if name in source.cells and not _is_decimal_code(self._dataset, name)
-            }
-        return excel_file(self.table, numbers, self.has_header, scratch)
+        return excel_file(self.table, self._numbers, self.has_header, scratch)
+
+    def into_parquet(self, stream: IO[bytes]) -> None:
+        write_parquet(self.table, self._numbers, stream)
+
+    @property
+    def _numbers(self) -> dict[int, pd.Series]:
+        """A text file has no types, so a file with types takes those that kdash found."""
+        source = self.source
+        if source.dialect is None or source.cells is None:
+            return {}
+        return {
+            i: source.table[name]
+            for i, name in self._own.items()
+            if name in source.cells and not _is_decimal_code(self._dataset, name)
+        }

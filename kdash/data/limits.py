@@ -15,6 +15,11 @@ MAX_EXCEL_DOWNLOAD_CELLS = 5_000_000  # it is built in memory
 MAX_DISTANCE_ROWS = 10_000
 MAX_MAGNITUDE = 1e150  # squares must stay finite
 
+# A folder or a Dask DataFrame may have any size. Beyond these, it is known by a sample.
+WHOLE_ROWS, SAMPLE_BYTES = 500_000, 160 * 2**20
+SAMPLE_ROWS, FEWEST_SAMPLED = 100_000, 10_000
+BATCH_ROWS, _BATCH_BYTES = 2**17, 10 * 2**20  # what a thread holds of it at a time
+
 
 def too_large(what: str, limit: int) -> DataError:
     return DataError(f"{what} is larger than the limit of {limit // 2**20:,} MB.")
@@ -34,6 +39,10 @@ def check_shape(rows: int, columns: int) -> None:
     check_count(rows, "rows", MAX_ROWS)
     check_count(columns, "columns", MAX_COLUMNS)
     check_count(rows * columns, "cells", MAX_CELLS)
+
+
+def batch_rows(row_bytes: float) -> int:
+    return min(BATCH_ROWS, max(64, int(_BATCH_BYTES / max(1, row_bytes))))
 
 
 def workbook_memory(unpacked_size: int) -> int:

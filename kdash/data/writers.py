@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.format import Format
@@ -27,6 +28,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from kdash.core.text import counted
 from kdash.data.limits import MAX_EXCEL_DOWNLOAD_CELLS
+from kdash.data.readers.columns import unique_names
 from kdash.data.readers.numbers import matches
 from kdash.data.readers.sheet_reader import ErrorText
 from kdash.data.readers.source import Dialect
@@ -109,6 +111,20 @@ def add_to_obs(file: str | IO[bytes], columns: pd.DataFrame) -> None:
         for name, cells in columns.items():
             write_elem(obs, name, cells.array if cells.dtype == "category" else cells.to_numpy())
         obs.attrs["column-order"] = order
+
+
+def write_parquet(table: pd.DataFrame, numbers: dict[int, pd.Series], stream: IO[bytes]) -> None:
+    """`numbers` is as for `excel_file`. A column that holds anything else too stays text."""
+    columns = []
+    for i, (_, cells) in enumerate(table.items()):
+        if i in numbers and cells.str.fullmatch(_BARE_NUMBER.pattern, na=True).all():
+            cells = numbers[i]
+        try:
+            columns.append(pa.array(cells, from_pandas=True))
+        except pa.ArrowException, OverflowError:  # cells of several kinds
+            columns.append(pa.array(cells.map(str, na_action="ignore"), from_pandas=True))
+    names = unique_names([str(name) for name in table.columns])
+    pq.write_table(pa.table(columns, names=names), stream)
 
 
 def write_text(

@@ -1,16 +1,15 @@
 """Who is in each cluster: in numbers, in a sentence, and as a rule."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from kdash.core.labels import present
 from kdash.core.records import FEWEST_AVERAGED, NOISE
-from kdash.core.text import counted, listed, percent, sentences, shorten
+from kdash.core.text import counted, listed, named, percent, sentences, shorten
 from kdash.data.preparation.cycles import Cycle
 from kdash.diagnostics.features import Feature, features_of
 from kdash.diagnostics.profiles import examples_of
@@ -18,6 +17,7 @@ from kdash.diagnostics.projections import thinned
 from kdash.diagnostics.rules import Rule, Rules
 from kdash.diagnostics.stability import jaccard, persistence
 from kdash.diagnostics.tables import Paragraphs, noted
+from kdash.engine.census import Tally
 from kdash.engine.partition import Partition
 from kdash.errors import NotApplicable
 from kdash.evidence.resampling import DISSOLVED, STABLE
@@ -90,13 +90,15 @@ class Portrait:
 class Description:
     """Sizes, medians, shares and a rule's figures are those of the whole table.
 
+    Of a table that is known by a sample they are its census's, but a rule's are the sample's.
     Segments are always `resampled`, to give the stability of each.
     """
 
     def __init__(self, shown: Partition, resampled: bool = False) -> None:
         self._resampled = resampled or shown.analysis.spec.segments
         self.shown, self._labels = shown, shown.on_table
-        self.clusters: list[int] = present(self._labels).tolist()
+        self._census, self._counts = shown.census, shown.counts
+        self.clusters: list[int] = [*range(shown.k), *[NOISE] * bool(self._counts[-1])]
         self._members = [np.flatnonzero(self._labels == cluster) for cluster in self.clusters]
         self._told: dict[int, tuple[Trait, ...]] = {}
         self._rows = thinned(self._labels, _COMPARED_ROWS)
@@ -126,9 +128,25 @@ class Description:
         # Of each feature: (medians, means), each by cluster and last for all rows.
         self._centres = [self._summarised(each) for each in self.features]
 
+    @property
+    def scope(self) -> str:
+        """Which figures are those of all rows, if some are a sample's."""
+        if not (rows := self.shown.analysis.dataset.source.sampled_from):
+            return ""
+        if self._census is None:
+            return f"These figures are those of a sample of {len(self._labels):,} of {rows:,} rows."
+        left = dict.fromkeys(
+            f.column for f in self.features if f.column not in self._census.tallies
+        )
+        return sentences(
+            f"Sizes, shares and medians are those of all {rows:,} rows, the medians closely "
+            "approximated. Rules and typical rows come from the sample.",
+            f"So do the figures of {named(left)}." * bool(left),
+        )
+
     def profile(self, discreet: bool = False) -> pd.DataFrame:
         """If `discreet`, clusters of a few rows have only their size."""
-        sizes = np.array([*map(len, self._members), len(self._labels)], dtype=float)
+        sizes = np.append(self._counts[self.clusters], self._counts.sum()).astype(float)
         lines: dict[tuple[object, str], np.ndarray] = {}
         for feature, (medians, means) in zip(self.features, self._centres, strict=True):
             if feature.level is not None:
@@ -163,7 +181,7 @@ class Description:
         note = (
             "The most telling columns come first, or a curve's points in order; annotations last."
         )
-        return noted(table, note, annotations=aside)
+        return noted(table, sentences(note, self.scope), annotations=aside)
 
     def table(self) -> pd.DataFrame:
         portraits = [self.portrait(cluster) for cluster in self.clusters]
@@ -192,17 +210,20 @@ class Description:
             del table["texts"]
         if not self.shown.analysis.spec.segments:
             del table["stability"], table["persists"]
-        return table
+        return noted(table, scope) if (scope := self.scope) else table
 
     def portrait(self, cluster: int, discreet: bool = False) -> Portrait:
         """If `discreet`, it names no row and gives no figure of a handful of rows."""
-        place, total = self.clusters.index(cluster), len(self._labels)
-        size = len(self._members[place])
+        place, total = self.clusters.index(cluster), int(self._counts.sum())
+        size = int(self._counts[cluster])
         about = cluster, self.shown.name(cluster), size, size / total
         lead = self._unclustered() if cluster == NOISE else ""
         if discreet and size < FEWEST_AVERAGED:
             sentence = lead or "Too few rows to describe without giving them away."
             return Portrait(*about, sentence, sentence)
+        rule = self._rules.rule_for(self._labels == cluster) if self._rules else None
+        if rule is not None and self.shown.analysis.dataset.source.sampled_from:
+            rule = replace(rule, of_sample=True)
         traits = self._traits(cluster)
         annotations = self._telling(place, clustered=False, most=_ANNOTATED)
         dataset, typical = (
@@ -214,7 +235,7 @@ class Description:
             sentences(lead, self._sentence(traits)) if traits else self.summary(cluster),
             self.summary(cluster),
             traits,
-            self._rules.rule_for(self._labels == cluster) if self._rules else None,
+            rule,
             _sentence(annotations) if annotations and self.shown.k > 1 else "",
             tuple(dataset.row_names(typical)),
             ()
@@ -263,9 +284,14 @@ class Description:
         return f"Top terms: {listed(str(trait) if figures else trait.brief for trait in traits)}."
 
     def _summarised(self, feature: Feature) -> tuple[np.ndarray, np.ndarray]:
-        values = feature.values()
-        groups = [x[~np.isnan(x)] for x in (*(values[rows] for rows in self._members), values)]
-        means = np.array([x.mean() if len(x) else np.nan for x in groups])
+        if self._census is not None and (own := self._census.tallies.get(feature.column)):
+            tallies = [*(own[cluster] for cluster in self.clusters), Tally.merged(own)]
+            groups = [each.points for each in tallies]
+            means = np.array([each.mean(feature.level) for each in tallies])
+        else:
+            values = feature.values()
+            groups = [x[~np.isnan(x)] for x in (*(values[rows] for rows in self._members), values)]
+            means = np.array([x.mean() if len(x) else np.nan for x in groups])
         if feature.level is not None:
             return means, means
         if feature.cycle is not None:
@@ -378,8 +404,8 @@ class Description:
         return Rules(clustered, self._rows) if clustered and len(self.clusters) > 1 else None
 
     def _unclustered(self) -> str:
-        outliers = self.shown.outliers
-        unusable = len(self._labels) - len(self.shown.analysis.dataset.rows)
+        outliers = (self._census or self.shown).outliers
+        unusable = int(self._counts[-1]) - outliers
         parts = [
             f"{counted(outliers, 'row')} far from all clusters" * bool(outliers),
             f"{counted(unusable, 'row')} without usable values" * bool(unusable),

@@ -19,11 +19,12 @@ class Rule:
     text: str
     precision: float  # of the rows that meet it, the share that is in the cluster
     coverage: float  # of the cluster's rows, the share that meets it
+    of_sample: bool = False  # whether those shares are only a sample's
 
     def __str__(self) -> str:
         return (
             f"{self.text}: {percent(self.coverage)} of its rows, and {percent(self.precision)} of "
-            "such rows are in it"
+            f"such rows are in it{' (in the sample)' * self.of_sample}"
         )
 
 

@@ -134,6 +134,7 @@ def validation(analysis: Analysis, labels: pd.Series) -> Validation:
         f"By itself kdash says: {found.headline.lower()}, with {found.confidence} confidence.",
         f"Its labels agree with these to an adjusted Rand of {agreement:.2f}."
         * (found.answer.k > 1),
+        f"All of this rests on {dataset.size}." * bool(dataset.source.sampled_from),
         f"The tests used {len(rows):,} of the rows." * (len(rows) < len(codes)),
     )
     return Validation(

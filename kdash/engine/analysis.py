@@ -13,6 +13,7 @@ from kdash.core.registry import CRITERIA
 from kdash.core.space import Space
 from kdash.core.study import Spec, Study, Sweep
 from kdash.data.preparation.dataset import Dataset
+from kdash.engine.census import Census
 from kdash.engine.names import NamedRows
 from kdash.engine.options import joined_options
 from kdash.engine.placement import Placement
@@ -38,6 +39,7 @@ class Analysis:
     # How the verdict's partitions reach the rows outside the sample, if there are any.
     placement: Placement | None = None
     named: NamedRows = field(default_factory=NamedRows)
+    census: Census | None = None  # if the dataset is only a sample of the table
     tasks: Runner = field(default_factory=Runner)  # for all further work
 
     @property
@@ -67,7 +69,8 @@ class Analysis:
             screened = self.placement is not None and self.placement.strays is not None
             notes.append(
                 f"Methods ran on a sample of {self.space.n:,} of the {self.dataset.space.n:,} "
-                "rows; every other row takes the cluster of its nearest sampled row"
+                f"{'sampled rows' if self.dataset.source.sampled_from else 'rows'}; "
+                "every other row takes the cluster of its nearest sampled row"
                 + (", unless it is far from all of them." if screened else ".")
             )
         if self.sample.topped_up:
@@ -121,7 +124,10 @@ class Analysis:
 
     def sample_note(self, count: int | None = None) -> str:
         """A sentence that says so if `count` rows, by default the studied ones, are not all."""
-        count, total = count or self.space.n, self.dataset.space.n
+        count, total = (
+            count or self.space.n,
+            self.dataset.source.sampled_from or self.dataset.space.n,
+        )
         return f"Shows {count:,} of {total:,} rows." if count < total else ""
 
     def sweep(self, algorithm: str) -> Sweep:

@@ -15,6 +15,7 @@ from kdash.core.text import cluster_name, sentences
 from kdash.data.preparation.scaling import wild_rows
 from kdash.data.readers.values import as_floats, is_number
 from kdash.engine.analysis import Analysis, ResultLike, analysis_of
+from kdash.engine.census import Census
 from kdash.engine.placement import Placement
 from kdash.engine.runner import Runner
 from kdash.errors import DataError
@@ -91,6 +92,19 @@ class Partition:
     @property
     def is_verdict(self) -> bool:
         return self.answer is not None and self.k == self.analysis.verdict.answer.k
+
+    @property
+    def census(self) -> Census | None:
+        """Of a table that is known by a sample: what was counted in all rows, if anything was."""
+        census = self.analysis.census
+        return census if census and np.array_equal(census.labels, self.labels) else None
+
+    @property
+    def counts(self) -> np.ndarray:
+        """The rows of the whole table by cluster, and last those in none."""
+        if self.census is not None:
+            return self.census.counts
+        return np.roll(np.bincount(self.on_table + 1, minlength=self.k + 1), -1)
 
     @property
     def placement(self) -> Placement:

@@ -4,7 +4,7 @@ import asyncio
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
@@ -17,6 +17,7 @@ from kdash.errors import DataError
 
 _SMALL_BYTES, _HUGE_BYTES = 4096, 64 * 2**20
 _QUIET = {"distributed.admin.large-graph-warning-threshold": 2 * _HUGE_BYTES}
+_REPORT_SECONDS = 0.1
 _LOOK_SECONDS = 1.0  # between questions to the scheduler about its workers
 # How long a cluster may be without workers: enough for one to restart, or for a queue to grant one.
 _EMPTY_SECONDS, _STARTING_SECONDS = 10.0, 600.0
@@ -57,9 +58,27 @@ class Cluster:
         with self._connected():
             sent = map(self._once, arguments)
             remote = self.client.submit(partial(on_one_core, task), *sent, pure=False)
-            # Dask's own executor logs a traceback for each task that a closing client drops.
-            loop = self.client.loop.asyncio_loop
-            future = asyncio.run_coroutine_threadsafe(_value(remote), loop)
+            return self._followed(remote)
+
+    def compute(self, final: Any, steps: list[Any], report: Callable[[int], None]) -> Any:
+        """The value of a Delayed. Its `steps` are only counted: theirs stay on the workers."""
+        self.watch()
+        with self._connected():
+            remote, *waiting = self.client.compute([final, *steps], optimize_graph=False)
+            future = self._followed(remote)
+        try:
+            while not wait([future], _REPORT_SECONDS).done:
+                waiting = [step for step in waiting if not step.done()]
+                report(len(steps) - len(waiting))
+                self.watch()
+            return self.result(future)
+        finally:
+            with suppress(DataError), self._connected():
+                self.client.cancel([self._pending.pop(future, remote), *waiting])
+
+    def _followed(self, remote: Any) -> Future:
+        """Dask's own executor logs a traceback for each task that a closing client drops."""
+        future = asyncio.run_coroutine_threadsafe(_value(remote), self.client.loop.asyncio_loop)
         self._pending[future] = remote
         return future
 
@@ -135,7 +154,7 @@ class Cluster:
         key = content_key(argument)
         if key not in self._sent:
             # As a task, the scheduler keeps it. Scattered data would die with its worker.
-            import dask  # an extra
+            import dask  # slow to load
 
             with dask.config.set(_QUIET):
                 self._sent[key] = self.client.submit(partial(_given, argument), pure=False)

@@ -71,6 +71,15 @@ class Runner:
         runner._outlives_cluster = True
         return runner
 
+    @property
+    def cluster(self) -> Cluster | None:
+        """The one that takes its tasks now, if any does."""
+        cluster = self._cluster
+        if cluster is None or (self._outlives_cluster and not cluster.is_open):
+            return None
+        cluster.require_open()
+        return cluster
+
     def __reduce__(self) -> tuple[object, ...]:
         """A pickled result takes along neither connections nor a folder of this machine."""
         return Runner, (self.n_jobs,)
@@ -99,12 +108,8 @@ class Runner:
         missing = {key: call for key, call in keyed if results[key] is MISSING}
         if missing:
             done = len(results) - len(missing)
-            self._report(Progress(label, done, len(results)))
-            cluster = self._cluster
-            if cluster is not None and self._outlives_cluster and not cluster.is_open:
-                cluster = None
-            if cluster is not None:
-                cluster.require_open()
+            self.report(Progress(label, done, len(results)))
+            cluster = self.cluster
             if cluster is not None and cluster.suits(list(missing.values())):
                 outcomes = self._on_cluster(cluster, task, missing)
             else:
@@ -112,7 +117,7 @@ class Runner:
             for count, (key, value) in enumerate(outcomes, done + 1):
                 results[key] = value
                 self._keep(key, value)
-                self._report(Progress(label, count, len(results)))
+                self.report(Progress(label, count, len(results)))
         return [results[key] for key, _ in keyed]
 
     def _on_threads[T](self, task: Callable[..., T], calls: _Calls) -> Iterator[tuple[str, T]]:
@@ -150,7 +155,7 @@ class Runner:
             while keys:
                 finished = self._finished(keys)
                 if not cluster.watch():
-                    self._report(Progress("Waiting for Dask workers", 0, 1))
+                    self.report(Progress("Waiting for Dask workers", 0, 1))
                 for future in finished:
                     self.computed += 1
                     yield keys.pop(future), cluster.result(future)
@@ -175,7 +180,7 @@ class Runner:
         if (disk := self._disk) is not None:
             disk.put(key, value)
 
-    def _report(self, progress: Progress) -> None:
+    def report(self, progress: Progress) -> None:
         if self.on_progress is not None:
             self.on_progress(progress)
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from kdash.core.records import FEWEST_AVERAGED, NOISE
-from kdash.core.text import amount, counted, escape, percent, shorten
+from kdash.core.text import amount, counted, escape, percent, sentences, shorten
 from kdash.diagnostics.description import Description, Portrait, Trait
 from kdash.engine.partition import Partition
 from kdash.plots.theme import cluster_colour
@@ -27,7 +27,7 @@ def cards(described: Description, most: int | None = None, discreet: bool = True
     key = "Bars show how much higher (right) or lower (left) its rows are than all others."
     return (
         f"<div class='cards'>{drawn}</div><p class='aside'>"
-        f"{key * any(each.clustered for each in described.features)}"
+        f"{sentences(key * any(f.clustered for f in described.features), escape(described.scope))}"
         f"{f' <code>result.describe()</code> has {rest}.' * (shown.k > (most or shown.k))}</p>"
     )
 

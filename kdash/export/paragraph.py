@@ -10,7 +10,6 @@ from kdash.algorithms.branches import BRANCH_CUTS, BY_ANNOTATION, linkage_under
 from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.segmentation import least_share
 from kdash.core.algorithm import ALGORITHMS
-from kdash.core.labels import cluster_sizes
 from kdash.core.options import ColumnOptions, ReadingOptions
 from kdash.core.registry import CRITERIA
 from kdash.core.text import counted, listed, named, sentences, without_cells
@@ -70,8 +69,9 @@ def _data(analysis: Analysis) -> str:
     dataset, spec = analysis.dataset, analysis.spec
     what = f"on {counted(len(dataset.columns), 'variable')} ({named(dataset.columns)})"
     how = f"{what}, {_SCALED[dataset.scale]}" if dataset.recipe else "from their dissimilarities"
+    rows = dataset.size if dataset.source.sampled_from else counted(dataset.space.n, "row")
     return (
-        f"We clustered {counted(dataset.space.n, 'row')} {how}, with kdash {__version__} "
+        f"We clustered {rows} {how}, with kdash {__version__} "
         f"(seed {spec.seed}), for k from {spec.k_min} to {analysis.k_max}."
     )
 
@@ -212,7 +212,8 @@ def _outcome(shown: Partition) -> Iterator[str]:
     algorithm = shown.algorithm or (shown.answer or verdict.answer).algorithm
     algorithm = algorithm if shown.centres is None else SEGMENTS
     lead = "We report" if shown.is_verdict else "We chose instead to report"
-    sizes = listed(f"{size:,}" for size in cluster_sizes(shown.on_table))
+    sizes = listed(f"{size:,}" for size in shown.counts[:-1])
+    sizes += " sampled" * bool(analysis.dataset.source.sampled_from and shown.census is None)
     yield f"{lead} {shown.k} {shown.noun}s from {analysis.label(algorithm)}, of {sizes} rows."
     own_choice = shown.is_verdict and verdict.answer.kind in ("distinct", "overlapping")
     if algorithm == VALLEYS and (verdict.k_seen or not own_choice):
@@ -220,7 +221,7 @@ def _outcome(shown: Partition) -> Iterator[str]:
             "At any k but the one that it settles on, it gives a runner-up if it has one, and "
             "otherwise joins its clusters by average linkage or splits them by k-means."
         )
-    if outliers := shown.outliers:
+    if outliers := (shown.census or shown).outliers:
         yield f"We set {counted(outliers, 'row')} apart as outlying."
 
 

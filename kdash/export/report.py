@@ -192,5 +192,5 @@ def _rows(shown: Partition) -> str:
     for start, stop in cards.stretches(len(own), _ROW_COLUMNS - 1 - added) or [(0, 0)]:
         chosen = [0, *own[start:stop], *range(own.stop, len(names))]
         tables.append(cards.table([names[i] for i in chosen], cells[:, chosen].tolist(), "rows"))
-    more = f"<p>The first {len(head):,} of {len(table):,} rows.</p>"
-    return more * (len(head) < len(table)) + "".join(tables)
+    more = f"<p>The first {len(head):,} of {dataset.size}.</p>"
+    return more * (len(head) < max(len(table), dataset.source.sampled_from)) + "".join(tables)

@@ -36,7 +36,8 @@ def display_html(analysis: Analysis) -> str:
 def headline(analysis: Analysis) -> str:
     verdict, dataset = analysis.verdict, analysis.dataset
     confidence = escape(verdict.confidence)
-    data = f"{counted(len(dataset.table), 'row')}, grouped by {named(dataset.inputs)}."
+    rows = dataset.size if analysis.census is None else counted(dataset.source.sampled_from, "row")
+    data = f"{rows}, grouped by {named(dataset.inputs)}."
     if isinstance(dataset.form, LongTable):
         name, time, value = map(quoted, dataset.form.columns)
         data = (

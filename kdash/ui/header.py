@@ -92,7 +92,7 @@ class VerdictView(View):
         if self.state.analysis is None:
             return ""
         dataset = self.state.analysis.dataset
-        size = f"{counted(len(dataset.table), 'row')}, {counted(len(dataset.columns), 'column')}"
+        size = f"{dataset.size}, {counted(len(dataset.columns), 'column')}"
         return f"<span class='about muted'>{escape(shorten(dataset.name, 40))} · {size}</span>"
 
     def _fold(self) -> None:

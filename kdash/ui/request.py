@@ -13,6 +13,8 @@ from kdash.engine.options import DATA_OPTIONS, RUN_OPTIONS, split_options
 from kdash.engine.run import stream
 from kdash.engine.runner import Runner
 from kdash.errors import unknown_name
+from kdash.large.analysis import in_memory
+from kdash.large.table import is_large, runner_for
 from kdash.result import Result
 
 _READING = ReadingOptions.__annotations__
@@ -133,9 +135,12 @@ type Opened = Data | Result | Request | None  # what a dashboard starts on
 
 def first_request(data: Opened, options: Mapping[str, object]) -> Request:
     """What `explore` or `serve` was called with, read and prepared so that bad input raises."""
+    reading, spec, running = split_options(options)
     options = {name: value for name, value in options.items() if name not in RUN_OPTIONS}
     if isinstance(data, Result):
         data = Request.of(data)
     elif not isinstance(data, Request):
+        if data is not None and is_large(data):
+            data = in_memory(data, reading, spec, runner_for(data, running))
         data = example_request(None, {}) if data is None else Request(data)
     return data.changed(options).prepared()

@@ -18,7 +18,7 @@ from kdash.engine.options import DATA_OPTIONS, RUN_OPTIONS, split_options
 from kdash.engine.partition import Partition
 from kdash.engine.runner import Runner
 from kdash.plots.live.base import NO_ROWS
-from kdash.result import Result
+from kdash.result import LargeResult, Result
 from kdash.ui.jobs import STOPPED, Jobs
 from kdash.ui.request import Opened, Request, example_request, first_request
 from kdash.verdict.records import Answer
@@ -52,6 +52,7 @@ class State(param.Parameterized):
     def __init__(self, data: Opened = None, **options: object) -> None:
         super().__init__()
         running = split_options(options)[2]
+        data = data.sample if isinstance(data, LargeResult) else data
         self.jobs = Jobs(
             analysis_of(data).tasks
             if isinstance(data, Result) and not running

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kdash.core.space import Space
-from kdash.core.text import named, quoted
+from kdash.core.text import counted, named, quoted
 from kdash.data.options import DataOptions
 from kdash.data.preparation.counts import Expression, fit_expression
 from kdash.data.preparation.cycles import Cycle
@@ -55,6 +55,12 @@ class Dataset:
     def path(self) -> str | None:
         """The file that was read, if any."""
         return self.source.path
+
+    @property
+    def size(self) -> str:
+        """Its rows, in words."""
+        rows, everyone = len(self.table), self.source.sampled_from
+        return f"{rows:,} sampled of {everyone:,} rows" if everyone else counted(rows, "row")
 
     @property
     def scale(self) -> str:

@@ -170,9 +170,14 @@ def _fences(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return lower - margin, upper + margin
 
 
+def wild_beyond(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The low and the high fence of each column."""
+    return _fences(values[sampled_rows(len(values))])
+
+
 def wild_rows(values: np.ndarray) -> np.ndarray:
     """Which rows have a value beyond the fences of its column."""
-    low, high = _fences(values[sampled_rows(len(values))])
+    low, high = wild_beyond(values)
     return np.any((values < low) | (values > high), axis=1)
 
 

@@ -53,6 +53,7 @@ class Source:
     sparse: csr_array | None = None
     sparse_columns: pd.Index | None = None
     indexed: bool = True  # False for an array or a list, whose rows have only their positions
+    sampled_from: int = 0  # the rows of the table, if this is only a sample of it
     # Roles that the file itself gives to columns, by the names of ROLES.
     declared: dict[Hashable, str] = field(default_factory=dict)
 
