@@ -33,7 +33,8 @@ _CELLS, _OUTER_CELLS = 64, 12
 # the given share of the smaller one's rows; an even density puts about a fifth there.
 _BORDER, _TOUCHING = 0.2, 0.05
 _INTRUDERS = 0.1  # per row of the group
-_LEAST_SHARE, _LEAST_ROWS, _LEAST_DISTINCT = 0.001, 30, 15
+# One row in a thousand, less three standard errors of that share among the searched rows.
+_LEAST_SHARE, _LEAST_ROWS, _LEAST_DISTINCT = 0.0007, 30, 15
 # More than this many are a trait of the data, such as rare combinations of categories.
 _MOST_GROUPS = 10
 
