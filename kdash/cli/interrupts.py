@@ -21,9 +21,11 @@ def exit_on_interrupt() -> None:
 
 @contextmanager
 def orderly_interrupt() -> Iterator[None]:
-    """While a file is written, let Ctrl-C unwind, so that no draft is left behind."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    """While a file is written, let Ctrl-C or `kill` unwind, so that no draft is left behind."""
+    stops = signal.SIGINT, signal.SIGTERM
+    previous = {stop: signal.signal(stop, signal.default_int_handler) for stop in stops}
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, previous)
+        for stop, handler in previous.items():
+            signal.signal(stop, handler)

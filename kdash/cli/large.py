@@ -3,6 +3,7 @@
 So the functions also give the path of the labels, if those are still to be written.
 """
 
+from contextlib import nullcontext
 from pathlib import Path
 
 from kdash.assignment.classifier import Batch, Classifier
@@ -54,7 +55,7 @@ def analysed(
     own = analysis_of(found(dataset, spec))
     if table.is_small:
         return LargeResult(own, table), labels
-    with orderly_interrupt():
+    with orderly_interrupt() if labels else nullcontext():
         return LargeResult(own, table, with_census(own, table, runner, labels)), None
 
 
@@ -67,5 +68,5 @@ def assigned_rows(
     rowwise = not isinstance(classifier.intake.recipe.form, LongTable)
     if table.is_small and not (rowwise and labels is not None and is_parquet(labels)):
         return classifier.assign(table.whole(runner).source(options), options), labels
-    with orderly_interrupt():
+    with orderly_interrupt() if labels else nullcontext():
         return assigned(classifier, table, options, runner, labels), None

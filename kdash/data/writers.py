@@ -19,7 +19,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.format import Format
@@ -115,16 +114,16 @@ def add_to_obs(file: str | IO[bytes], columns: pd.DataFrame) -> None:
 
 def write_parquet(table: pd.DataFrame, numbers: dict[int, pd.Series], stream: IO[bytes]) -> None:
     """`numbers` is as for `excel_file`. A column that holds anything else too stays text."""
-    columns = []
+    columns, names = {}, unique_names([str(name) for name in table.columns])
     for i, (_, cells) in enumerate(table.items()):
         if i in numbers and cells.str.fullmatch(_BARE_NUMBER.pattern, na=True).all():
             cells = numbers[i]
         try:
-            columns.append(pa.array(cells, from_pandas=True))
+            pa.array(cells, from_pandas=True)
         except pa.ArrowException, OverflowError:  # cells of several kinds
-            columns.append(pa.array(cells.map(str, na_action="ignore"), from_pandas=True))
-    names = unique_names([str(name) for name in table.columns])
-    pq.write_table(pa.table(columns, names=names), stream)
+            cells = cells.map(str, na_action="ignore")
+        columns[names[i]] = cells.set_axis(table.index)
+    pd.DataFrame(columns, copy=False).to_parquet(stream, index=False)
 
 
 def write_text(

@@ -5,6 +5,8 @@ import os
 import signal
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from distributed import Client, LocalCluster, get_task_stream
 
@@ -18,6 +20,7 @@ from kdash.engine.run import run
 from kdash.engine.runner import Runner
 from kdash.errors import DataError
 from kdash.result import Result
+from tests.large.folders import FLAGS, QUICK, customers, lower_limits, write_folder
 from tests.support import blobs
 
 X, _ = blobs([(0, 0, 0), (9, 0, 0), (0, 9, 0)], size=100)
@@ -124,6 +127,48 @@ def test_an_adaptive_cluster_is_waited_for(empty, expected):
     result = analyse(executor=empty, on_progress=lambda step: steps.append(step.label))
     assert "Waiting for Dask workers" in steps
     pd.testing.assert_frame_equal(result.curves, expected.curves, check_exact=True)
+
+
+def test_workers_write_a_large_table_once_though_one_is_killed(client, tmp_path, monkeypatch):
+    lower_limits(monkeypatch)
+    table, struck = customers(), tmp_path / "struck"
+    folder = write_folder(table, tmp_path / "table", row_group_size=1_000)
+    kdash.analyze(folder, **QUICK).write_labels(tmp_path / "local.parquet")
+
+    def die_in_mid_file():
+        write, writers = pq.ParquetWriter.write_table, []
+
+        def dying(writer, batch):
+            write(writer, batch)
+            writers.append(writer)
+            # It has finished one part, and begun another.
+            if len(set(writers)) == 2 and not struck.exists():
+                struck.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        pq.ParquetWriter.write_table = dying
+
+    async def measured(future):
+        received.append(await future)
+        return received[-1]
+
+    received = []
+    client.run(die_in_mid_file)
+    with monkeypatch.context() as patch:
+        patch.setattr(remote, "_value", measured)
+        patch.delattr(pq.ParquetFile, "iter_batches")  # so this process cannot read a row
+        patch.delattr(pq.ParquetWriter, "write_table")  # nor write one
+        where = "--scheduler", client.scheduler.address, "--labels", tmp_path / "out.parquet"
+        assert command(["choose", str(folder), *FLAGS, *map(str, where)]) == 0
+    assert struck.exists()
+    written = pd.read_parquet(tmp_path / "out.parquet")
+    pd.testing.assert_frame_equal(written[table.columns], table)
+    pd.testing.assert_frame_equal(written, pd.read_parquet(tmp_path / "local.parquet"))
+    assert sorted(os.listdir(tmp_path)) == ["local.parquet", "out.parquet", "struck", "table"]
+    assert [len(each) for each in received if isinstance(each, pa.Table)] == [1_500]
+    assert {type(each).__name__ for each in received} >= {"Totals"}
+    assert not any(isinstance(each, pd.DataFrame) for each in received)
+    client.wait_for_workers(2)
 
 
 def test_killing_a_worker_mid_run_changes_nothing(client, expected):

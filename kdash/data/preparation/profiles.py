@@ -149,6 +149,10 @@ def _counts_rows(column: pd.Series) -> bool:
     if (count := len(values)) < 12 or np.abs(values).max() > 2**53:
         return False
     steps = np.diff(values)
+    if column.index.dtype.kind == "i" and count == len(column):  # as are a sample's positions
+        gaps = np.diff(column.index)
+        if gaps.min() > 0 and np.all(steps * gaps[0] == steps[0] * gaps):
+            return True
     # Measurements spread this densely would show a dozen ties, as birthdays do.
     crowded = count**2 / 2 > 12 * np.ptp(values) or np.ptp(values) == count - 1
     return bool(np.all(steps == steps[0]) or (crowded and len(np.unique(values)) == count))
