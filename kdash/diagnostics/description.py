@@ -286,7 +286,7 @@ class Description:
     def _summarised(self, feature: Feature) -> tuple[np.ndarray, np.ndarray]:
         if self._census is not None and (own := self._census.tallies.get(feature.column)):
             tallies = [*(own[cluster] for cluster in self.clusters), Tally.merged(own)]
-            groups = [each.points for each in tallies]
+            groups = [each.values for each in tallies]
             means = np.array([each.mean(feature.level) for each in tallies])
         else:
             values = feature.values()

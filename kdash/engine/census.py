@@ -7,6 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 _POINTS = 1_001  # odd, so that the median is one of them
+# Closer in the tails: where clusters lie apart, the median of all rows is in one cluster's tail.
+_SHARES = np.sin(np.linspace(0, np.pi / 2, 2 * _POINTS + 1)) ** 2
+_PLACES, _WIDTHS = _SHARES[1::2], np.diff(_SHARES[::2])
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +18,7 @@ class Tally:
 
     count: int
     total: float
-    points: np.ndarray  # the values in order; of many, those at evenly spaced ranks
+    points: np.ndarray  # the values in order; of many, those at fixed quantiles
     hits: Counter[float]  # the rows with each of the codes that were asked for
 
     @classmethod
@@ -31,11 +34,18 @@ class Tally:
         if len(filled := [each for each in tallies if each.count]) < 2:
             return filled[0] if filled else cls.of(np.empty(0))
         count, points = sum(t.count for t in filled), np.concatenate([t.points for t in filled])
-        weights = np.concatenate([np.full(len(t.points), t.count / len(t.points)) for t in filled])
+        weights = np.concatenate([_weights(t.count) for t in filled])
         order = np.argsort(points, kind="stable")
         points = points[order[np.cumsum(weights[order]).searchsorted(_ranks(count))]]
         hits = sum((t.hits for t in filled), Counter[float]())
         return cls(count, sum(t.total for t in filled), points, hits)
+
+    @property
+    def values(self) -> np.ndarray:
+        """All of them, or else some that are spread like them and have the same median."""
+        size = len(self.points)
+        ranks = (np.arange(size) + 0.5) * (self.count / max(1, size))
+        return self.points[np.cumsum(_weights(self.count)).searchsorted(ranks)]
 
     def mean(self, code: float | None = None) -> float:
         """With a `code`, its share."""
@@ -56,5 +66,9 @@ class Census:
 
 
 def _ranks(count: int) -> np.ndarray:
-    size = min(count, _POINTS)
-    return (np.arange(size) + 0.5) * (count / max(1, size))
+    return np.arange(count) + 0.5 if count <= _POINTS else count * _PLACES
+
+
+def _weights(count: int) -> np.ndarray:
+    """The number of values that each point stands for."""
+    return np.ones(count) if count <= _POINTS else count * _WIDTHS

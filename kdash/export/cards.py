@@ -98,7 +98,8 @@ def side_by_side(described: Description, discreet: bool) -> str:
         for start, stop in stretches(len(heads), _TABLE_COLUMNS)
     )
     more = f"<p class='aside'>The most telling {len(kept)} of {len(profile):,} lines.</p>"
-    return "".join(tables) + more * (len(kept) < len(profile))
+    scope = described.scope and f"<p class='aside'>{escape(described.scope)}</p>"
+    return "".join(tables) + more * (len(kept) < len(profile)) + scope
 
 
 def _telling_apart(values: np.ndarray) -> Callable[[float], str]:

@@ -162,7 +162,7 @@ def assigned(
 ) -> Batch:
     """What `Classifier.assign` finds, over all rows. Its tables hold none of them."""
     totals = Labeller(classifier, options, watching=True).totals(table, runner, path)
-    seen = [(bins, tally.points) for bins, tally in totals.margins]
+    seen = [(bins, tally.values) for bins, tally in totals.margins]
     source = Source(table.name, pd.DataFrame(), table.notes)
     drift = drifted_margins(classifier.margins, seen)
     return classifier.batch(source, source.table, totals.counts, totals.unusable, drift)

@@ -66,10 +66,17 @@ def test_tallies_add_up(sizes, seed):
     assert (tally.count, tally.hits[1.0]) == (len(values), np.sum(values == 1))
     assert tally.total == pytest.approx(values.sum())
     if len(values) <= 1_001:
-        assert np.array_equal(tally.points, values)
+        assert np.array_equal(tally.values, values)
     else:
         low, high = np.quantile(values, [0.499, 0.501], method="inverted_cdf")
-        assert low <= np.median(tally.points) <= high
+        assert low <= np.median(tally.values) <= high
+
+
+def test_a_median_in_the_gap_between_clusters_is_close():
+    random = np.random.default_rng(0)
+    parts = random.normal(0, 1, 200_100), random.normal(20, 1, 200_000)
+    found = np.median(Tally.merged(map(Tally.of, parts)).values)
+    assert found == pytest.approx(np.median(np.concatenate(parts)), abs=0.02)
 
 
 def test_another_k_and_names_are_counted_too(result):
