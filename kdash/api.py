@@ -43,7 +43,7 @@ from kdash.engine.run import run
 from kdash.engine.runner import Runner
 from kdash.errors import DataError, unknown_name
 from kdash.export.archive import from_bytes
-from kdash.large.analysis import drawn, in_memory, with_census
+from kdash.large.analysis import drawn, in_memory
 from kdash.large.table import is_large, opened, runner_for
 from kdash.model import Model
 from kdash.result import LargeResult, Result
@@ -88,8 +88,7 @@ def analyze(data: Data, **options: Unpack[Options]) -> Result:
     if not is_large(data):
         return Result(run(prepare(data, data_options), spec, runner))
     table, dataset, spec = drawn(opened(data, runner), data_options, spec, runner)
-    own = run(dataset, spec, runner)
-    return LargeResult(own, table, None if table.is_small else with_census(own, table, runner))
+    return LargeResult(run(dataset, spec, runner), table)
 
 
 @spelled_out

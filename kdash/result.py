@@ -278,15 +278,17 @@ class LargeResult(Result):
     Its values for each row are those of the whole table: lazy ones, if that is a Dask DataFrame.
     """
 
-    def __init__(self, own: Analysis, table: LargeTable, counted: Analysis | None = None) -> None:
-        """`counted` is the sample's `own` analysis, with the census of all rows."""
-        super().__init__(counted or own)
-        self._own, self._table = own, table
+    def __init__(self, analysis: Analysis, table: LargeTable) -> None:
+        """If the analysis is that of a sample, and has no census of its answer, one is taken."""
+        if not table.is_small and Partition.of(analysis).census is None:
+            analysis = with_census(analysis, table, analysis.tasks)
+        super().__init__(analysis)
+        self._own, self._table = analysis, table
 
     @property
     def sample(self) -> Result:
         """The result for the rows that were drawn, which holds them like any other."""
-        return Result(self._own)
+        return Result(replace(self._own, census=None))
 
     @property
     def extreme(self) -> pd.Series:
@@ -325,14 +327,7 @@ class LargeResult(Result):
         return labeller_of(shown).labels(self._table, self._own.tasks)
 
     def _with(self, analysis: Analysis) -> Result:
-        verdict, table = analysis.verdict, self._table
-        if table.is_small:
-            return LargeResult(analysis, table)
-        if verdict.answer.k == self.k:  # the census still holds
-            own = replace(analysis, decided=self._own.verdict, census=None)
-            return LargeResult(own, table, replace(analysis, decided=self._analysis.verdict))
-        own = moved_to(self._own, verdict.answer.k)
-        return LargeResult(own, table, with_census(own, table, own.tasks))
+        return LargeResult(analysis, self._table)
 
     def _write_labels(self, path: str | Path, say: Callable[[str], None]) -> None:
         shown = Partition.of(self._own)

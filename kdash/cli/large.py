@@ -56,7 +56,7 @@ def analysed(
     if table.is_small:
         return LargeResult(own, table), labels
     with orderly_interrupt() if labels else nullcontext():
-        return LargeResult(own, table, with_census(own, table, runner, labels)), None
+        return LargeResult(with_census(own, table, runner, labels), table), None
 
 
 def assigned_rows(

@@ -89,7 +89,7 @@ class Analysis:
                 ks = [str(k) for k in sorted(fit.holes) if fit.holes[k] == why and k <= self.k_max]
                 if ks:
                     notes.append(f"{name} has no partition at k = {', '.join(ks)}: {why}")
-        return notes + list(self.verdict.notes)
+        return [*notes, *self.verdict.notes, *(self.census.notes if self.census else ())]
 
     @property
     def algorithms(self) -> dict[str, Algorithm]:

@@ -59,6 +59,7 @@ class Census:
     unusable: int  # among the last
     extreme: int
     tallies: dict[Hashable, list[Tally]]  # by column, in the order of `counts`
+    notes: tuple[str, ...] = ()
 
     @property
     def outliers(self) -> int:

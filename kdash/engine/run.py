@@ -187,7 +187,7 @@ def _conclude(analysis: Analysis, verdict: Verdict) -> Analysis:
 def _annotated(analysis: Analysis) -> Analysis:
     """With what only the whole table can tell of the answer."""
     verdict = _with_caveat(analysis.verdict, analysis.dataset.caveat)
-    notes = verdict.notes + outlier_notes(analysis)
+    notes = verdict.notes + _outlier_notes(analysis)
     return replace(analysis, decided=replace(verdict, notes=notes))
 
 
@@ -199,8 +199,10 @@ def _with_caveat(verdict: Verdict, caveat: str) -> Verdict:
     return replace(verdict, answer=answer, confidence=confidence)
 
 
-def outlier_notes(analysis: Analysis) -> tuple[str, ...]:
+def _outlier_notes(analysis: Analysis) -> tuple[str, ...]:
     """Counted over the whole table, whatever was sampled."""
+    if analysis.dataset.source.sampled_from:  # its census tells
+        return ()
     answer = Partition.of(analysis)
     if analysis.verdict.segment_kind is not None:
         extreme = counted(count := answer.extreme.sum(), "row")

@@ -26,7 +26,6 @@ from kdash.diagnostics.features import Feature, features_of
 from kdash.engine.analysis import Analysis
 from kdash.engine.census import Census
 from kdash.engine.partition import Partition
-from kdash.engine.run import outlier_notes
 from kdash.engine.runner import Runner
 from kdash.errors import DataError
 from kdash.large.labelling import NO_SERIES, Column, Labeller, with_labels
@@ -89,21 +88,17 @@ def with_census(
     analysis: Analysis, table: LargeTable, runner: Runner, path: str | Path | None = None
 ) -> Analysis:
     """With what only all rows can tell of the answer. With a `path`, they are written there."""
-    labeller, verdict = labeller_of(Partition.of(analysis)), analysis.verdict
-    found = labeller.totals(table, runner, path)
-    census = Census(
-        verdict.answer.labels, found.counts, found.unusable, found.extreme, found.tallies
-    )
+    shown = Partition.of(analysis)
+    found = labeller_of(shown).totals(table, runner, path)
+    census = Census(shown.labels, found.counts, found.unusable, found.extreme, found.tallies)
+    scope = Description(Partition.of(replace(analysis, census=census))).scope
+    notes = [f"Every row was then labelled by a model of the sample's clusters. {scope}"]
     outliers, extreme = counted(census.outliers, "row"), counted(census.extreme, "row")
-    analysis, outdated = replace(analysis, census=census), outlier_notes(analysis)
-    notes = [note for note in verdict.notes if note not in outdated]
-    scope = Description(Partition.of(analysis)).scope
-    notes.append(f"Every row was then labelled by a model of the sample's clusters. {scope}")
     if census.outliers:
         notes.append(f"Set apart as outliers, with the label -1: {outliers} of the whole table.")
     elif census.extreme:
         notes.append(f"Flagged as extreme, but not set apart: {extreme} of the whole table.")
-    return replace(analysis, decided=replace(verdict, notes=tuple(notes)))
+    return replace(analysis, census=replace(census, notes=tuple(notes)))
 
 
 def is_written_whole(dataset: Dataset, path: str | Path) -> bool:

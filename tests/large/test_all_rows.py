@@ -76,7 +76,8 @@ def test_a_median_in_the_gap_between_clusters_is_close():
     random = np.random.default_rng(0)
     parts = random.normal(0, 1, 200_100), random.normal(20, 1, 200_000)
     found = np.median(Tally.merged(map(Tally.of, parts)).values)
-    assert found == pytest.approx(np.median(np.concatenate(parts)), abs=0.02)
+    # 50 rows into a tail, the points are 10 rows apart. Evenly spaced, they would be 200 apart.
+    assert np.sum(np.concatenate(parts) < found) == pytest.approx(200_050, abs=10)
 
 
 def test_another_k_and_names_are_counted_too(result):
