@@ -26,8 +26,9 @@ from kdash.result import LargeResult, Result
 
 def check_labels(labels: Path, others: list[Path], file: Path, *inputs: Path | None) -> Path:
     if not (is_parquet(labels) and is_large(file)):
+        target = check_target(labels, file, *inputs)
         labels_format(labels)
-        return check_target(labels, file, *inputs).resolve()
+        return target.resolve()
     target = check_folder(labels, file, *inputs)
     if any(target in other.parents for other in others):
         raise DataError(f"No other output can go into {str(labels)!r}, which is replaced.")

@@ -93,6 +93,8 @@ def with_census(
     census = Census(shown.labels, found.counts, found.unusable, found.extreme, found.tallies)
     scope = Description(Partition.of(replace(analysis, census=census))).scope
     notes = [f"Every row was then labelled by a model of the sample's clusters. {scope}"]
+    if analysis.dataset.truth is not None:
+        notes.append("Agreement with the known classes is measured in the sample.")
     outliers, extreme = counted(census.outliers, "row"), counted(census.extreme, "row")
     if census.outliers:
         notes.append(f"Set apart as outliers, with the label -1: {outliers} of the whole table.")

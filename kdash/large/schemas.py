@@ -99,7 +99,8 @@ def _with_counter(schema: pa.Schema, stored: set[str]) -> pa.Schema:
 
 
 def _common_type(name: str, outlines: list[Outline]) -> pa.DataType:
-    filled = [each for each in outlines if name not in each.blank] or outlines[:1]
+    typed = [each for each in outlines if each.schema.field(name).type != pa.null()] or outlines
+    filled = [each for each in typed if name not in each.blank] or typed[:1]
     kinds = [each.schema.field(name).type for each in filled]
     plain = [kind.value_type if pa.types.is_dictionary(kind) else kind for kind in kinds]
     common = plain[0]

@@ -130,6 +130,14 @@ def test_a_small_folder_gives_what_one_file_gives(table, tmp_path):
     pd.testing.assert_frame_equal(first[small.columns], small)
 
 
+def test_a_text_file_gets_its_types_as_parquet(tmp_path):
+    lines = [f"{i % 2 * 9 + i / 100},{i:03},{'n/a' if i == 3 else i % 7}" for i in range(40)]
+    (tmp_path / "t.csv").write_text("\n".join(["x,zip,y", *lines]))
+    kdash.analyze(tmp_path / "t.csv", **QUICK).write_labels(tmp_path / "t.parquet")
+    row = pd.read_parquet(tmp_path / "t.parquet").iloc[3]
+    assert row[["x", "zip", "y"]].tolist() == [9.03, "003", "n/a"]
+
+
 def test_one_file_beyond_the_limits_goes_the_same_way(table, folder, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 10_000)
     table.to_parquet(tmp_path / "t.parquet", row_group_size=700)
