@@ -90,7 +90,8 @@ def files_of(root: Path) -> Files:
         for key, value in keys.items():
             schema = schema if key in schema.names else schema.append(pa.field(key, value.type))
         if start:
-            outlines.append(Outline(name, start, schema, _blank(about, groups)))
+            blank = _blank(about, groups) | {k for k, value in keys.items() if not value.is_valid}
+            outlines.append(Outline(name, start, schema, blank))
     if not outlines:
         raise DataError(f"{quoted(root.name)} has no rows.")
     schema = common_schema(outlines)

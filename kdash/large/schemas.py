@@ -113,9 +113,12 @@ def _common_type(name: str, outlines: list[Outline]) -> pa.DataType:
                 f"The parts of a table need the same types, but {quoted(name)} is {plain[0]} in "
                 f"{filled[0].name} and {kind} in {each.name}."
             ) from None
-    if all(map(pa.types.is_dictionary, kinds)):
-        return pa.dictionary(pa.int32(), common, all(kind.ordered for kind in kinds))
-    return common
+    if not all(map(pa.types.is_dictionary, kinds)):
+        return common
+    ordered = all(kind.ordered for kind in kinds)
+    # Dask could not join a written part without categories to the others.
+    kept = ordered or len(filled) == len(outlines)
+    return pa.dictionary(pa.int32(), common, ordered) if kept else common
 
 
 def _for_pandas(schema: pa.Schema, outlines: list[Outline]) -> dict[str, Any]:
