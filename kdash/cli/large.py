@@ -14,7 +14,7 @@ from kdash.data.export import labels_format
 from kdash.data.preparation.long_tables import LongTable
 from kdash.data.writers import check_target
 from kdash.engine.analysis import analysis_of
-from kdash.engine.run import run
+from kdash.engine.run import judged, run
 from kdash.engine.runner import Runner
 from kdash.errors import DataError
 from kdash.large.analysis import drawn, with_census
@@ -44,7 +44,7 @@ def analysed(
     labels: Path | None,
 ) -> tuple[Result, Path | None]:
     def found(dataset: Dataset, spec: Spec) -> Result:
-        result = Result(run(dataset, spec, runner))
+        result = Result(judged(run(dataset, spec, runner)))
         return result.rename(names) if names else result
 
     if not is_large(file):

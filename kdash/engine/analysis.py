@@ -41,6 +41,7 @@ class Analysis:
     named: NamedRows = field(default_factory=NamedRows)
     census: Census | None = None  # if the dataset is only a sample of the table
     tasks: Runner = field(default_factory=Runner)  # for all further work
+    unjudged: bool = False  # whether the criteria that only stand beside the verdict are to come
 
     @property
     def verdict(self) -> Verdict:
@@ -178,7 +179,8 @@ class Analysis:
 
 
 class _Result(Protocol):
-    _analysis: Analysis
+    @property
+    def _analysis(self) -> Analysis: ...
 
 
 # A `kdash.Result` writes reports, and so stands above the plots that take one.

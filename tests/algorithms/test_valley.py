@@ -20,8 +20,9 @@ from kdash.algorithms.valley.representations import (
     components,
     informative,
     representations_of,
+    shape_of,
 )
-from kdash.algorithms.valley.search import Candidate, best_of, cut_and_merge, finer_rival, stability
+from kdash.algorithms.valley.search import Candidate, best_of, cut_and_merge, finer_rival, is_stable
 from kdash.algorithms.valley.separation import (
     Group,
     discriminant,
@@ -32,13 +33,17 @@ from kdash.algorithms.valley.separation import (
     valley_between,
     weighed,
 )
-from kdash.core.labels import adjusted_rand, contingency, count_clusters
+from kdash.core.labels import adjusted_rand, by_size, contingency, count_clusters
 from kdash.core.records import INLINE, NOISE
 from kdash.core.space import Space
 from tests.support import b3, blobs
 
 X, GROUPS = b3()
 RINGS, RING = make_circles(400, factor=0.4, noise=0.03, random_state=0)
+
+
+def represented(space):
+    return representations_of(space, *components(space.X))
 
 
 def rng(seed=0):
@@ -52,7 +57,7 @@ def groups_of(X, labels):
 
 def searched(X, axes="fixed"):
     space = Space(X, axes=axes)
-    return cut_and_merge(space, representations_of(space), 0, INLINE)
+    return cut_and_merge(space, represented(space), 0, INLINE)
 
 
 # Tables that need no test
@@ -113,11 +118,11 @@ def test_rounded_values_spread_evenly_over_their_step_and_a_real_gap_stays_open(
 
 def test_the_primary_representation_keeps_distances_and_alone_has_no_penalty():
     stretched = X * (1, 20)
-    primary, *others = representations_of(Space(stretched, axes="rescalable"))
+    primary, *others = represented(Space(stretched, axes="rescalable"))
     np.testing.assert_allclose(cdist(primary.X, primary.X), cdist(stretched, stretched), atol=1e-6)
     assert [each.kind for each in others] == ["z-scored", "decorrelated"]
     assert [each.multiplicity_penalty for each in (primary, *others)] == [0, 0.3, 0.3]
-    assert len(representations_of(Space(stretched, axes="fixed"))) == 1
+    assert len(represented(Space(stretched, axes="fixed"))) == 1
 
 
 def test_leading_components_are_counted_and_only_derived_ones_are_blurred():
@@ -127,7 +132,7 @@ def test_leading_components_are_counted_and_only_derived_ones_are_blurred():
     scores, leading = components(rows)
     assert leading == 3
     for axes in ("fixed", "rescalable", "derived"):
-        found = representations_of(Space(rows, axes=axes))[1]
+        found = represented(Space(rows, axes=axes))[1]
         assert (found.kind, np.array_equal(found.X, scores[:, :3])) == (
             "leading",
             axes != "derived",
@@ -253,7 +258,7 @@ def test_a_valley_just_over_the_bar_counts_only_in_the_primary_representation():
 
 def test_the_search_finds_rings_stably_and_nothing_in_noise():
     best = best_of(searched(RINGS))
-    assert adjusted_rand(best.valleys.labels, RING) == 1 and stability(best, 0, INLINE) > 0.9
+    assert adjusted_rand(best.valleys.labels, RING) == 1 and is_stable(best, 0, INLINE)
     assert best_of(searched(rng().normal(size=(300, 4)))) is None
 
 
@@ -315,3 +320,50 @@ def test_what_it_finds_does_not_depend_on_the_range_of_k():
     short, long = (valley.valley_merge(Space(X), k_max, 0) for k_max in (2, 12))
     assert (short.own_k, list(short.ks), list(long.ks)) == (3, [1, 2], list(range(1, 13)))
     np.testing.assert_array_equal(short.finding.labels, long.labels[3])
+
+
+# Plain tables
+
+
+def far_apart(size=200, p=6, seed=0):
+    return blobs(20 * np.eye(3, p), size, seed=seed)
+
+
+def finding_of(X):
+    return valley.valley_merge(Space(X, axes="rescalable"), 4, 0).finding
+
+
+def test_normal_clusters_far_apart_get_at_the_first_look_what_the_full_search_gives():
+    X, truth = far_apart()
+    found = finding_of(X)
+    assert found.plain and found.stable and adjusted_rand(found.labels, truth) == 1
+    assert adjusted_rand(best_of(searched(X, "rescalable")).valleys.labels, truth) == 1
+
+
+@pytest.mark.parametrize("share", [0.5, 0.1])
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_split_that_only_another_scaling_shows_is_not_passed_over(share, turned):
+    X, truth = far_apart(300, p=8)
+    hidden = (truth == 0) & (rng(1).random(len(X)) < share)
+    X[:, -1] = 0.03 * (X[:, -1] + 12 * hidden)
+    found = finding_of(X @ stats.ortho_group.rvs(8, random_state=0) if turned else X)
+    assert not found.plain and adjusted_rand(found.labels, np.where(hidden, 3, truth)) > 0.95
+
+
+def test_the_shape_of_columns_is_scipys():
+    X = rng().gamma([0.5, 3, 50], size=(80, 3))
+    skew, flatness = shape_of(X)
+    np.testing.assert_allclose(skew, stats.skew(X))
+    np.testing.assert_allclose(flatness, stats.kurtosis(X, fisher=False) - stats.skew(X) ** 2)
+
+
+@pytest.mark.parametrize("size", [8, 25])
+def test_among_many_pieces_sparing_far_pairs_changes_no_cluster(size, monkeypatch):
+    X, truth = blobs(rng().uniform(-20, 20, (70, 6)), size)
+    pieces = np.where((truth < 10) & (X[:, 0] > np.median(X[truth < 10, 0])), truth + 70, truth)
+    given = X, neighbours_of(X).core_distance, by_size(pieces)
+    sparing = merge(*given)[0]
+    monkeypatch.setattr("kdash.algorithms.valley.merging.are_far_apart", lambda *_: False)
+    testing = merge(*given)[0]
+    assert (sparing.z != testing.z).any() and adjusted_rand(sparing.labels, truth) == 1
+    assert np.array_equal(sparing.labels, testing.labels)

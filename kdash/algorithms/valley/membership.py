@@ -1,7 +1,6 @@
 """Step 8: how near each row lies to each cluster, and so which are outliers or in doubt."""
 
 import numpy as np
-from sklearn.utils import gen_batches
 
 from kdash.algorithms.calibration import CALIBRATION as C
 from kdash.algorithms.valley.cleaning import spread_ties
@@ -9,6 +8,8 @@ from kdash.algorithms.valley.representations import components
 from kdash.core.labels import count_clusters
 from kdash.core.records import NOISE
 from kdash.core.space import Space
+
+_BATCH_ROWS = 2_000
 
 
 def distances_to_clusters(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -24,15 +25,20 @@ def distances_to_clusters(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
         members = order[labels[order] == c]
         marks = members[: max(C.cluster_landmarks, round(share * len(members)))]
         count = min(C.core_neighbours + 1, len(marks))
-        for rows in gen_batches(n, C.landmark_rows):
-            block = X[rows] @ (-2 * X[marks].T) + squares[marks]
-            block.sort(axis=1)
-            nearest = np.sqrt(np.maximum(block[:, :count] + squares[rows, None], 0))
+        for rows in _batches(n):
+            block = X[rows] @ (-2 * X[marks].T)
+            block += squares[marks]
+            block.partition(count - 1, axis=1)
+            nearest = np.sqrt(np.maximum(np.sort(block[:, :count]) + squares[rows, None], 0))
             distances[rows, c] = nearest[:, : C.core_neighbours].mean(axis=1)
             # A landmark is its own nearest row.
             own = marks[(marks >= rows.start) & (marks < rows.stop)]
             distances[own, c] = nearest[own - rows.start].sum(axis=1) / max(count - 1, 1)
     return distances
+
+
+def _batches(n: int) -> list[slice]:
+    return [slice(start, start + _BATCH_ROWS) for start in range(0, n, _BATCH_ROWS)]
 
 
 def confidence_in(space: Space, labels: np.ndarray) -> np.ndarray:
@@ -86,7 +92,7 @@ def beyond(
 ) -> np.ndarray:
     """Which new rows are farther from their nearest known row than that row's limit."""
     far = np.zeros(len(new), dtype=bool)
-    for rows in gen_batches(len(new), C.landmark_rows):
+    for rows in _batches(len(new)):
         near = nearest[rows]
         far[rows] = np.linalg.norm(new[rows] - known[near], axis=1) > limits[near]
     return far
