@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kdash.core.text import quoted
+from kdash.data.readers.strings import bytes_of, digit_at, holds, with_points
 from kdash.errors import DataError
 
 # These patterns serve both Python's engine and Arrow's.
@@ -19,6 +21,7 @@ MISSING_MARK = (
     r"(?i)^(|[-–—?.*_…]+|n[/.]?[ad]\.?|<na>|nat|-?nan|null|none|nil|missing|unknown|\\n|#.*[!?]"
     r"|#n/a|#nv|#+|:( ?[a-z]{1,3})?)$"
 )
+_MISSING = re.compile(MISSING_MARK)
 BOUND = rf"^(?:[<>]=?|[≤≥~≈])[{_SPACES}]*|(\d)\+$"
 _CURRENCY = "(?:US|R|[AC])?[$]|[€£¥₹₩₽₺₪¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|INR|zł|kr"
 _CLEANING = (
@@ -39,10 +42,12 @@ def _pattern(decimal: str, group: str) -> str:
     return rf"(?i)^[-+]?(?:{number}|inf|infinity)$"
 
 
+_SLIPS, _SLIPPING = 2, 0.05  # cells, and a share of them
 _GROUPS = {".": ",", ",": "."}
 _NUMBER = {decimal: _pattern(decimal, group) for decimal, group in _GROUPS.items()}
 _ANY_NUMBER = re.compile("|".join(pattern[4:] for pattern in _NUMBER.values()), re.I | re.ASCII)
-_WITH_UNIT = rf"^(?P<number>[-+]?[\d.,]+)[{_SPACES}]+(?P<unit>[A-Za-zµ/²³]{{1,6}})$"
+_UNIT = "[A-Za-zµ/²³]{1,6}"
+_WITH_UNIT = rf"^(?P<number>[-+]?[\d.,]+)[{_SPACES}]+(?P<unit>{_UNIT})$"
 _MAGNITUDES = ("k", "K", "m", "M", "B", "bn", "mn", "mio", "Mio", "Mrd")
 _DURATIONS = (
     r"^(?:(?P<d>\d+) days?,? )?(?:(?P<h>\d+):)?(?P<m>\d+):(?P<s>[0-5]\d(?:[.,]\d+)?)$",
@@ -56,6 +61,8 @@ def number_in(cell: str) -> float | None:
     """Roughly the number in one cell, if there is one: enough to tell data from headings."""
     if not _ANY_NUMBER.match(cell):
         cell = unicodedata.normalize("NFKC", cell)
+        if not re.search(r"(?i)\d|inf", cell):
+            return None
         for pattern, replacement in _CLEANING:
             cell = re.sub(pattern, replacement, cell)
         cell = re.sub(_WITH_UNIT, r"\1", cell)
@@ -66,10 +73,12 @@ def number_in(cell: str) -> float | None:
 
 
 def is_missing(cell: str) -> bool:
-    return re.match(MISSING_MARK, cell) is not None
+    return _MISSING.match(cell) is not None
 
 
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:
+    if not len(cells):  # compiling the pattern is most of the work on a small table
+        return np.zeros(0, dtype=bool)
     return np.asarray(pc.match_substring_regex(cells, pattern).fill_null(False))
 
 
@@ -98,17 +107,61 @@ class Spelling:
         """The numbers in trimmed cells, NaN where there is none."""
         if self.duration:
             return _seconds(cells)
+        if (values := _with_holes(cells, self.mark)) is not None:
+            return values
         cleaned = _cleaned(cells, self.suffix)
         return _values(cleaned, _readable(cleaned), self.mark)
 
 
-def mark_seen(cells: pa.Array) -> str | None:
-    """The decimal mark, if the cells show one and hardly ever the other."""
-    return _mark_of(_readable(_cleaned(cells, _FLAG)), margin=10)
+def mark_seen(cells: pa.Array, firmly: bool = False) -> str | None:
+    """The decimal mark, if the cells show one and hardly ever the other.
+
+    `firmly` asks for more cells that show it than slips would explain.
+    """
+    marked = cells.filter(matches(cells, r"[.,]|[^[:ascii:]]"))
+    slips = max(_SLIPS, _SLIPPING * len(marked)) if firmly else 0
+    return _mark_of(_readable(_cleaned(marked, _FLAG)), margin=10, slips=slips)
+
+
+def could_be_numbers(cells: pa.Array) -> bool:
+    """Whether any of these trimmed cells is a number in some spelling."""
+    spellings = Spelling(suffix=_UNIT), Spelling(duration=True)
+    return any(not np.isnan(spelling.values(cells)).all() for spelling in spellings)
+
+
+def bare_numbers(cells: pa.Array, mark: str) -> np.ndarray | None:
+    """If Arrow can read every one of these trimmed cells; NaN for a null."""
+    if mark == ",":
+        if holds(cells, "."):
+            return None
+        cells = with_points(cells)
+    data = bytes_of(cells)
+    whole = not cells.null_count and data.max(initial=0) <= ord("9") and not holds(cells, ".+")
+    for kind in (pa.int64(), pa.float64())[not whole :]:  # integers take half the time
+        with suppress(pa.ArrowInvalid):
+            cells[:20].cast(kind)  # failing on a whole column is slow
+            return cells.cast(kind).to_numpy(zero_copy_only=False)
+    return None
+
+
+def _with_holes(cells: pa.Array, mark: str) -> np.ndarray | None:
+    """Most columns have nothing but bare numbers and marks for missing ones."""
+    missing = digit_at(cells, -1) > 9
+    if not matches(cells.filter(missing).unique(), MISSING_MARK).all():
+        return None
+    found = bare_numbers(cells.filter(~missing) if missing.any() else cells, mark)
+    if found is None:
+        return None
+    values = np.full(len(cells), np.nan)
+    values[~missing] = found
+    return values
 
 
 def parse(cells: pa.Array, convention: Convention, column: object) -> tuple[Spelling, np.ndarray]:
     """How a column of trimmed cells is spelled, and its values."""
+    known = convention.given or convention.seen or not (convention.semicolons and holds(cells, ","))
+    if known and (values := _with_holes(cells, convention.mark)) is not None:
+        return Spelling(convention.mark, _FLAG), values
     if matches(cells, _OF_TWO_PARTS).any():
         seconds = _seconds(cells)
         if 2 * np.isfinite(seconds).sum() > np.sum(~matches(cells, MISSING_MARK)):
@@ -172,9 +225,11 @@ def _readable(cells: pa.Array) -> dict[str, np.ndarray]:
     return {decimal: matches(cells, pattern) for decimal, pattern in _NUMBER.items()}
 
 
-def _mark_of(readable: dict[str, np.ndarray], margin: int) -> str | None:
+def _mark_of(readable: dict[str, np.ndarray], margin: int, slips: float = 0) -> str | None:
     only = {mark: np.sum(readable[mark] & ~readable[other]) for mark, other in _GROUPS.items()}
-    return next((m for m, other in _GROUPS.items() if only[m] > margin * only[other]), None)
+    return next(
+        (m for m, other in _GROUPS.items() if only[m] > max(slips, margin * only[other])), None
+    )
 
 
 def _likeliest_mark(
