@@ -4,13 +4,29 @@ import argparse
 import re
 from pathlib import Path
 
-from benchmarks.speed import against_peers, against_r, at_scale
+from benchmarks.speed import (
+    against_peers,
+    against_r,
+    at_scale,
+    beyond_memory,
+    every_method,
+    lanes,
+    per_row,
+    starting,
+    verdict,
+)
 from benchmarks.speed.measuring import Bench, table
 
 MANUAL = Path(__file__).parents[2] / "docs" / "performance.md"
 JOBS = {
     job.__name__: job
     for job in (
+        verdict.verdict,
+        verdict.many_clusters,
+        starting.command,
+        starting.compilation,
+        every_method.every_criterion,
+        every_method.algorithms,
         against_peers.criteria,
         against_peers.sweep,
         against_peers.silhouettes,
@@ -18,7 +34,10 @@ JOBS = {
         against_r.methods,
         at_scale.rows,
         at_scale.columns,
-        at_scale.compilation,
+        per_row.reading,
+        per_row.scaling,
+        beyond_memory.folders,
+        lanes.lanes,
     )
 }
 

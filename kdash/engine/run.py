@@ -254,6 +254,8 @@ def _with_caveat(verdict: Verdict, caveat: str) -> Verdict:
 
 def _outlier_notes(analysis: Analysis) -> tuple[str, ...]:
     """Counted over the whole table, whatever was sampled."""
+    if analysis.dataset.source.sampled_from:  # its census tells
+        return ()
     answer = Partition.of(analysis)
     if analysis.verdict.segment_kind is not None:
         extreme = counted(count := answer.extreme.sum(), "row")

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from kdash.core.records import FEWEST_AVERAGED, NOISE
-from kdash.core.text import amount, counted, escape, percent, shorten
+from kdash.core.text import amount, counted, escape, percent, sentences, shorten
 from kdash.diagnostics.description import Description, Portrait, Trait
 from kdash.engine.partition import Partition
 from kdash.plots.theme import cluster_colour
@@ -27,7 +27,7 @@ def cards(described: Description, most: int | None = None, discreet: bool = True
     key = "Bars show how much higher (right) or lower (left) its rows are than all others."
     return (
         f"<div class='cards'>{drawn}</div><p class='aside'>"
-        f"{key * any(each.clustered for each in described.features)}"
+        f"{sentences(key * any(f.clustered for f in described.features), escape(described.scope))}"
         f"{f' <code>result.describe()</code> has {rest}.' * (shown.k > (most or shown.k))}</p>"
     )
 
@@ -98,7 +98,8 @@ def side_by_side(described: Description, discreet: bool) -> str:
         for start, stop in stretches(len(heads), _TABLE_COLUMNS)
     )
     more = f"<p class='aside'>The most telling {len(kept)} of {len(profile):,} lines.</p>"
-    return "".join(tables) + more * (len(kept) < len(profile))
+    scope = described.scope and f"<p class='aside'>{escape(described.scope)}</p>"
+    return "".join(tables) + more * (len(kept) < len(profile)) + scope
 
 
 def _telling_apart(values: np.ndarray) -> Callable[[float], str]:
