@@ -294,12 +294,12 @@ class LargeResult(Result):
         if not table.is_small and Partition.of(analysis).census is None:
             analysis = with_census(analysis, table, analysis.tasks)
         super().__init__(analysis)
-        self._own, self._table = analysis, table
+        self._table = table
 
     @property
     def sample(self) -> Result:
         """The result for the rows that were drawn, which holds them like any other."""
-        return Result(replace(self._own, census=None))
+        return Result(replace(self._answer, census=None))
 
     @property
     def extreme(self) -> pd.Series:
@@ -315,7 +315,7 @@ class LargeResult(Result):
             return self._table.like_input(own)
         if algorithm is None and k == self.k:
             return self._per_row["cluster"]
-        return self._labelled(Partition.of(self._own, k, algorithm))["cluster"]
+        return self._labelled(Partition.of(self._answer, k, algorithm))["cluster"]
 
     def save(self, path: str | Path, data: bool = True) -> None:
         if data and not self._table.is_small:
@@ -328,22 +328,22 @@ class LargeResult(Result):
     @cached_property
     def _per_row(self) -> pd.DataFrame:
         if not self._table.is_small:
-            return self._labelled(Partition.of(self._own))
+            return self._labelled(Partition.of(self._answer))
         own = self.sample
         return self._table.like_input(
             own.row_confidence.to_frame().assign(extreme=own.extreme.array)
         )
 
     def _labelled(self, shown: Partition) -> pd.DataFrame:
-        return labeller_of(shown).labels(self._table, self._own.tasks)
+        return labeller_of(shown).labels(self._table, self._answer.tasks)
 
     def _with(self, analysis: Analysis) -> Result:
         return LargeResult(analysis, self._table)
 
     def _write_labels(self, path: str | Path, say: Callable[[str], None]) -> None:
-        shown = Partition.of(self._own)
+        shown = Partition.of(self._answer)
         if not self._table.is_small:
-            labeller_of(shown).totals(self._table, self._own.tasks, path)
+            labeller_of(shown).totals(self._table, self._answer.tasks, path)
         elif is_written_whole(self.dataset, path):
             write_whole(shown, self._table, path)
         else:

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.special import softmax
 from sklearn import cluster
-from sklearn.metrics import silhouette_score
 from sklearn.mixture import GaussianMixture
 
 import kdash.criteria  # noqa: F401  (fills the registry)
-from benchmarks.speed.measuring import K_MAX, Bench, clusters, seconds, times
+from benchmarks.speed.measuring import Bench, clusters, seconds, times
+from benchmarks.speed.verdict import the_loop
 from kdash.algorithms import affinity, spectral
 from kdash.core.algorithm import ALGORITHMS
 from kdash.core.space import Space
@@ -28,11 +28,6 @@ def _overlapping(n, p, groups=5):
     return centres[random.integers(groups, size=n)] + random.normal(size=(n, p))
 
 
-def _the_loop(X):
-    fits = (cluster.KMeans(k, n_init=10, random_state=0).fit(X) for k in range(2, K_MAX + 1))
-    return [silhouette_score(X, fit.labels_) for fit in fits]
-
-
 def every_criterion(bench: Bench):
     """The range of k is held to 10, where it starts: one that widens runs the criteria again."""
     shape, random = (5_000, 10), np.random.default_rng(0)
@@ -45,7 +40,7 @@ def every_criterion(bench: Bench):
     }
     for name, X in tables.items():
         ours, result = bench.analyze(X, criteria="all", k_max=KS[-1])
-        theirs, _ = bench.time(partial(_the_loop, X))
+        theirs, _ = bench.time(partial(the_loop, X))
         yield {
             "5,000 × 10": name,
             "Criteria": len(result.picks),

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 import kdash.criteria  # noqa: F401  (fills the registry)
-from kdash.cli.terminal import columns, pairs, plain, records, show
+from kdash.cli.terminal import columns, pairs, plain, progress_bar, records, show
 from kdash.core.algorithm import ALGORITHMS, Algorithm
 from kdash.core.labels import adjusted_rand
 from kdash.core.records import NOISE
@@ -55,27 +55,37 @@ def as_document(result: Result, changes: list[str]) -> dict[str, object]:
     return document if agreement is None else {**document, "adjusted_rand": agreement}
 
 
+def await_criteria(result: Result) -> None:
+    if result._answer.unjudged:
+        with progress_bar("Asking the single methods"):
+            analysis_of(result)
+
+
 def show_answer(result: Result, written: dict[str, Path], changes: list[str]) -> None:
-    verdict = analysis_of(result).verdict
+    """The answer is on screen before the criteria that only stand beside it have run."""
+    verdict = result._answer.verdict
     confidence = f"{result.confidence} confidence", _CONFIDENCE_STYLES[result.confidence]
     show(Text.assemble(plain(verdict.headline, "bold"), ", ", confidence))
-    show(plain(result.reason))
+    show(plain(verdict.answer.reason))
     if verdict.found_none:
         show("For usable segments all the same, run `kdash segment` on the same file.")
     else:
-        _show_portraits(Description(Partition.of(result)))
-    sections = {
-        "": _facts(result, written, changes),
-        "Also defensible; --k gives any of them": pairs(
-            [(f"k = {a.k}", a.reason) for a in verdict.alternatives]
-        ),
-        # Segments are chosen by their stability, which no pick bears on.
-        "What single methods pick": pairs([]) if result.kind else _picks(result),
-        "Notes": pairs([("-", note) for note in result.notes]),
-    }
-    for title, table in sections.items():
-        if table.row_count:
-            show(Text(f"\n{title}" if title else "", "bold"), table)
+        _show_portraits(Description(result._partition))
+    _show_section("", _facts(result, written, changes))
+    others = pairs([(f"k = {a.k}", a.reason) for a in verdict.alternatives])
+    _show_section("Also defensible; --k gives any of them", others)
+    if not result.kind:  # segments are chosen by their stability, which no pick bears on
+        await_criteria(result)
+        _show_section("What single methods pick", _picks(result))
+        if dissent := result.reason.removeprefix(verdict.answer.reason).strip():
+            show(plain(dissent))
+    notes = result._answer.notes if result.kind else result.notes
+    _show_section("Notes", pairs([("-", note) for note in notes]))
+
+
+def _show_section(title: str, table: Table) -> None:
+    if table.row_count:
+        show(Text(f"\n{title}" if title else "", "bold"), table)
 
 
 def _show_portraits(described: Description) -> None:
@@ -97,13 +107,13 @@ def _show_portraits(described: Description) -> None:
 
 
 def _sizes(result: Result) -> tuple[list[int], int]:
-    *sizes, unassigned = Partition.of(result).counts.tolist()
+    *sizes, unassigned = result._partition.counts.tolist()
     return sizes, unassigned
 
 
 def _agreement(result: Result) -> float | None:
     truth = result.dataset.truth
-    labels = Partition.of(result).on_table[result.dataset.rows]
+    labels = result._partition.on_table[result.dataset.rows]
     if truth is None or np.sum((truth != NOISE) & (labels != NOISE)) < 2:
         return None
     value = float(adjusted_rand(labels, truth))

@@ -106,11 +106,13 @@ def choose(
     **flags: Any,
 ) -> None:
     """Say how many clusters a table has, who is in them, and why."""
-    from kdash.cli.answer import as_document, show_answer
+    from kdash.cli.answer import as_document, await_criteria, show_answer
 
     written = {"Labels": labels, "Report": report, "Model": save}
     _check_targets(labels, [report, save], file, flags.get("solutions"))
     (result, unwritten), changes = _analysed(file, names, flags, labels), list[str]()
+    if as_json or report is not None:
+        await_criteria(result)
     with orderly_interrupt():
         if save is not None:  # first, as only this can be refused
             result.save(save, data=False)
@@ -118,7 +120,7 @@ def choose(
             result._write_labels(unwritten, changes.append)
         if report is not None:
             result.report(report)
-    if labels is not None and result._analysis.verdict.found_none:
+    if labels is not None and result._answer.verdict.found_none:
         changes.append(_ALL_ZERO)
         show(plain(f"kdash: {_ALL_ZERO}", "bold"), stderr=True)
     if as_json:
@@ -233,12 +235,14 @@ def report(
     **flags: Any,
 ) -> None:
     """Write the answer and its evidence as one HTML file."""
+    from kdash.cli.answer import await_criteria
     from kdash.core.text import sentences
     from kdash.data.writers import check_target
     from kdash.engine.analysis import analysis_of
 
     target = check_target(output, file, flags["solutions"])
     result = _analysed(file, names, flags)[0]
+    await_criteria(result)
     with orderly_interrupt():
         result.report(target, rows=rows)
     answer = f"{analysis_of(result).verdict.headline}, {result.confidence} confidence."

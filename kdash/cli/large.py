@@ -13,8 +13,7 @@ from kdash.data import DataOptions, Dataset, prepare
 from kdash.data.export import labels_format
 from kdash.data.preparation.long_tables import LongTable
 from kdash.data.writers import check_target
-from kdash.engine.analysis import analysis_of
-from kdash.engine.run import judged, run
+from kdash.engine.run import run
 from kdash.engine.runner import Runner
 from kdash.errors import DataError
 from kdash.large.analysis import drawn, with_census
@@ -44,7 +43,7 @@ def analysed(
     labels: Path | None,
 ) -> tuple[Result, Path | None]:
     def found(dataset: Dataset, spec: Spec) -> Result:
-        result = Result(judged(run(dataset, spec, runner)))
+        result = Result(run(dataset, spec, runner))
         return result.rename(names) if names else result
 
     if not is_large(file):
@@ -53,7 +52,7 @@ def analysed(
     if labels is not None and not table.is_small:
         check_folder(labels, file)
     table, dataset, spec = drawn(table, options, spec, runner)
-    own = analysis_of(found(dataset, spec))
+    own = found(dataset, spec)._answer
     if table.is_small:
         return LargeResult(own, table), labels
     with orderly_interrupt() if labels else nullcontext():

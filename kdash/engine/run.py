@@ -35,8 +35,12 @@ FIRST_K_MAX = 10
 
 
 def run(dataset: Dataset, spec: Spec, runner: Runner) -> Analysis:
-    """The analysis as soon as it has its verdict. `judged` adds the criteria beside that."""
-    return _last(_answering(dataset, spec, runner)).using(runner.successor())
+    """The analysis as soon as it has its verdict. `judged` adds the criteria beside that.
+
+    On a cluster they run now, since it may be closed by the time they are asked for.
+    """
+    analysis = _last(_answering(dataset, spec, runner))
+    return (analysis if runner.cluster is None else judged(analysis)).using(runner.successor())
 
 
 def judged(analysis: Analysis) -> Analysis:
