@@ -90,7 +90,7 @@ class Result:
     @property
     def reason(self) -> str:
         """Why this is the answer, and which criteria dissent."""
-        return self._analysis.verdict.answer.reason
+        return self._analysis.verdict.reason
 
     @property
     def algorithm(self) -> str:

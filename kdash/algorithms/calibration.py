@@ -102,6 +102,7 @@ class Calibration:
 
     # A plain table, which needs only the first look
     bell_flatness: float = 2  # by hand: two equal normals 3.1 standard deviations apart reach it
+    skew_variance: float = 6  # literature: over n, that of a normal sample's skewness
     bell_skew_z: float = 4.5  # by hand: chance exceeds it once in some 100,000 columns
 
     # 7. Overlapping groups
@@ -123,6 +124,7 @@ class Calibration:
 
     # 8. Outliers, and other k
     landmarks: int = 1000  # budget: the rows to which distances are measured
+    batch_rows: int = 2_000  # budget: those measured at a time, which stay in the processor's cache
     landmark_rows: int = 10_000  # budget: beyond it, fewer landmarks are used
     fewer_landmarks: int = 100  # budget
     cluster_landmarks: int = 20  # budget: the fewest in a cluster
@@ -133,6 +135,7 @@ class Calibration:
 
     # The ensemble
     pool_rows: int = 1000  # budget
+    pool_shares: int = 4  # budget: the tasks among which its partitions are rated
     pool_k: int = 24  # budget
     unit_axes: int = 15  # budget: the components on which rows get length 1
     evened_axes: int = 8  # budget: those whose spreads are evened out

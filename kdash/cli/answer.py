@@ -77,7 +77,7 @@ def show_answer(result: Result, written: dict[str, Path], changes: list[str]) ->
     if not result.kind:  # segments are chosen by their stability, which no pick bears on
         await_criteria(result)
         _show_section("What single methods pick", _picks(result))
-        if dissent := result.reason.removeprefix(verdict.answer.reason).strip():
+        if dissent := analysis_of(result).verdict.dissent:
             show(plain(dissent))
     notes = result._answer.notes if result.kind else result.notes
     _show_section("Notes", pairs([("-", note) for note in notes]))

@@ -82,10 +82,8 @@ def _judging(analysis: Analysis) -> Iterator[Analysis]:
 
 
 def _with_dissent(analysis: Analysis) -> Analysis:
-    asked = analysis.verdict
-    own = with_dissent(asked.unasked or asked, analysis.scores, analysis.fits)
-    analysis = replace(analysis, decided=own, unjudged=False)
-    return moved_to(analysis, asked.answer.k)
+    verdict = with_dissent(analysis.verdict, analysis.scores, analysis.fits)
+    return replace(analysis, decided=verdict, unjudged=False)
 
 
 def moved_to(analysis: Analysis, k: int) -> Analysis:

@@ -189,7 +189,7 @@ SCHEMA = {
     "verdict": Record(
         Verdict,
         "strategy answer structure headline confidence row_confidence partitions alternatives "
-        "at_least notes k_seen tested uninformative projection far segment_kind unasked",
+        "at_least notes k_seen tested uninformative projection far segment_kind unasked dissent",
     ),
     "centres": Record(Centres, "means handicaps"),
     "model": Record(

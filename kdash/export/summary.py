@@ -57,7 +57,7 @@ def reasons(analysis: Analysis) -> str:
     if verdict.segment_kind:  # their reasons differ in two figures only
         ks = listed(str(other.k) for other in verdict.alternatives)
         others = [f"Next best: k = {ks}."] * bool(ks) * (verdict.unasked is None)
-    return f"<p>{escape(verdict.answer.reason)}</p>{bullets(others)}" + onward * verdict.found_none
+    return f"<p>{escape(verdict.reason)}</p>{bullets(others)}" + onward * verdict.found_none
 
 
 def picks(analysis: Analysis) -> str:

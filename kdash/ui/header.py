@@ -65,7 +65,7 @@ class VerdictView(View):
         reasons = "".join(
             f"<p{' class=unread' * (a is not explained)}>"
             f"{'<b>The alternative on screen:</b> ' * (a is not best)}"
-            f"{escape(in_screen_words(a.reason))}</p>"
+            f"{escape(in_screen_words(verdict.reason if a is best else a.reason))}</p>"
             for a in answers
         )
         pill = f"<span class='pill {verdict.confidence}'>{verdict.confidence} confidence</span>"

@@ -51,9 +51,7 @@ class StillView(View, Computed[str]):
 def _words(shown: Partition) -> str:
     verdict, name = shown.analysis.verdict, shown.analysis.dataset.name
     about = f"{verdict.confidence} confidence · {escape(name)}"
-    return (
-        f"<p><b>{escape(verdict.headline)}</b> ({about})</p><p>{escape(verdict.answer.reason)}</p>"
-    )
+    return f"<p><b>{escape(verdict.headline)}</b> ({about})</p><p>{escape(verdict.reason)}</p>"
 
 
 def _picture(shown: Partition) -> str:

@@ -23,7 +23,12 @@ def at_k(verdict: Verdict, study: Study, fits: dict[str, Fit], k: int) -> Verdic
         raise DataError(f"There is no partition at k = {k}, only at {swept}.")
     others = own, *(each for each in verdict.alternatives if each.k != k)
     asked = replace(
-        verdict, alternatives=others[:MAX_ALTERNATIVES], unasked=verdict, at_least=False, notes=()
+        verdict,
+        alternatives=others[:MAX_ALTERNATIVES],
+        unasked=verdict,
+        at_least=False,
+        notes=(),
+        dissent="",
     )
     if verdict.segment_kind is not None:
         return at_segments(asked, study, fits[SEGMENTS], k)

@@ -149,6 +149,8 @@ def with_gap_heard(verdict: Verdict, study: Study) -> Verdict:
 
 def with_dissent(verdict: Verdict, scores: Sequence[Score], fits: dict[str, Fit]) -> Verdict:
     """The verdict with a sentence on which criteria agree, and which do not."""
+    if verdict.unasked is not None:  # the criteria speak to kdash's own answer
+        return replace(verdict, unasked=with_dissent(verdict.unasked, scores, fits))
     several = len({score.criterion for score in scores}) > 1
     if not several or verdict.structure == "undecided" or verdict.segment_kind is not None:
         return verdict
@@ -158,8 +160,7 @@ def with_dissent(verdict: Verdict, scores: Sequence[Score], fits: dict[str, Fit]
         for other in verdict.alternatives
         if _is_level(other, answer)
     }
-    reason = sentences(answer.reason, wording.dissent(answer, scores, fits, close))
-    return replace(verdict, answer=replace(answer, reason=reason))
+    return replace(verdict, dissent=wording.dissent(answer, scores, fits, close))
 
 
 def _is_level(other: Answer, answer: Answer) -> bool:

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from kdash.core.labels import Partitions
+from kdash.core.text import sentences
 
 Confidence = Literal["high", "medium", "low"]
 Kind = Literal["distinct", "overlapping", "nested", "coarser", "finer", "picked", "convenience"]
@@ -67,6 +68,11 @@ class Verdict:
     far: np.ndarray | None = None  # rows far from all others; None if none were looked for
     segment_kind: SegmentKind | None = None  # in the terms of Dolnicar and Leisch (2010)
     unasked: Verdict | None = None  # kdash's own, if the user asked for another k
+    dissent: str = ""  # which criteria agree with the answer and which do not, once they have run
+
+    @property
+    def reason(self) -> str:
+        return sentences(self.answer.reason, self.dissent)
 
     @property
     def screens_rows(self) -> bool:

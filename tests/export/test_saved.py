@@ -55,7 +55,7 @@ def test_the_schema_stores_every_field_but_those_named_here():
         if tag != "algorithm"  # of which only the name counts
     }
     assert {tag: names for tag, names in left_out.items() if names} == {
-        "result": {"space", "tasks", "census"},  # a result with a census is not saved
+        "result": {"space", "tasks", "unjudged", "census"},  # a result with a census is not saved
         "source": {"sampled_from"},  # a saved sample says so in its notes
     }
 

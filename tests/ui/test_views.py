@@ -88,7 +88,7 @@ def test_changing_a_rule_refits_nothing(monkeypatch):
     state = State(b3()[0], **{**QUICK, "criteria": "gap"})
     (controls,) = shown(state, lambda state: Controls(state, method_options()))
     steps = set()
-    monkeypatch.setattr(Runner, "_report", lambda self, progress: steps.add(progress.label))
+    monkeypatch.setattr(Runner, "report", lambda self, progress: steps.add(progress.label))
     controls.form.use("Gap rule", "Highest peak")
     state.wait()
     assert (state.problem, state.result.spec["gap_rule"]) == ("", "globalmax")

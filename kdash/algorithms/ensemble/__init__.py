@@ -29,8 +29,6 @@ from kdash.core.registry import algorithm
 from kdash.core.space import Space
 from kdash.data.preparation.skew import fit_power
 
-_SHARES = 4  # the tasks among which the pool's partitions are rated
-
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
@@ -152,7 +150,7 @@ def ensemble_of(space: Space, seed: int, tasks: Tasks) -> Ensemble | None:
 
 
 def _best(pool: Pool, neighbours: list[np.ndarray], tasks: Tasks) -> dict[int, int]:
-    shares = np.array_split(pool.labels, min(_SHARES, len(pool.labels)))
+    shares = np.array_split(pool.labels, min(C.pool_shares, len(pool.labels)))
     merits = tasks.map("Agreement", _merits, [(each, pool, neighbours) for each in shares])
     # A handful of rows in a tail is no cluster, however many methods set it apart.
     large = [cluster_sizes(each).min() >= fewest_rows(len(each)) for each in pool.labels]

@@ -9,8 +9,6 @@ from kdash.core.labels import count_clusters
 from kdash.core.records import NOISE
 from kdash.core.space import Space
 
-_BATCH_ROWS = 2_000
-
 
 def distances_to_clusters(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """(n, k): the mean distance from each row to the nearest other rows of each cluster.
@@ -38,7 +36,7 @@ def distances_to_clusters(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def _batches(n: int) -> list[slice]:
-    return [slice(start, start + _BATCH_ROWS) for start in range(0, n, _BATCH_ROWS)]
+    return [slice(start, start + C.batch_rows) for start in range(0, n, C.batch_rows)]
 
 
 def confidence_in(space: Space, labels: np.ndarray) -> np.ndarray:

@@ -33,5 +33,5 @@ def is_bell_shaped(columns: np.ndarray, scores: np.ndarray) -> bool:
     """
     both = np.hstack([columns, principal_scores(scores)[0]])
     skew, flatness = shape_of(both)
-    lopsided = np.abs(skew) * np.sqrt(len(both) / 6)
+    lopsided = np.abs(skew) * np.sqrt(len(both) / C.skew_variance)
     return bool(np.all(flatness > C.bell_flatness) and np.all(lopsided < C.bell_skew_z))
