@@ -41,18 +41,22 @@ JOBS = {
     )
 }
 
+# What a user waits for on a small machine. The others are timed on one core, by CPU time.
+ON_TWO_CORES = ("verdict", "many_clusters", "every_criterion", "reading", "folders")
+
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(JOBS)}; by default all")
     group = parser.add_mutually_exclusive_group()
-    group.add_argument("--threads", type=int, default=1, help="for kdash and its peers alike")
+    group.add_argument("--threads", type=int, help="for kdash and its peers alike")
     group.add_argument("--write", action="store_true", help="put the tables into the manual")
     options = parser.parse_args()
     if unknown := set(options.tables) - set(JOBS):
         parser.error(f"there is no table {unknown.pop()!r}")
     for name in options.tables or JOBS:
-        text = table(list(JOBS[name](Bench(options.threads))))
+        bench = Bench(options.threads or 1 + (name in ON_TWO_CORES))
+        text = table(list(JOBS[name](bench)))
         print(f"{name}\n\n{text}\n", flush=True)
         if options.write:
             place = rf"(<!-- {name} -->\n)(\|.*\n)*"

@@ -30,9 +30,10 @@ Start = Callable[[np.random.Generator, int], np.ndarray]  # k centres, drawn at 
     doi="10.1109/TIT.1982.1056489",
     misleads="Prefers round clusters of similar spread; slices rings and strips.",
     checked="scikit-learn KMeans",
+    on_uniform={"brief": True},
 )
-def kmeans(space: Space, k_max: int, seed: int) -> Fit:
-    return Fit(kmeans_sweep(space.X, k_max, seed))
+def kmeans(space: Space, k_max: int, seed: int, *, brief: bool = False) -> Fit:
+    return Fit(kmeans_sweep(space.X, k_max, seed, brief))
 
 
 def _best_of(starts: int, draw: Start, space: Space, k_max: int, seed: int) -> Fit:

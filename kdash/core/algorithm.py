@@ -46,6 +46,7 @@ class Algorithm:
     takes_tasks: bool = False  # runs its steps as tasks, and takes the keyword `tasks`
     options: tuple[Option, ...] = ()
     settings: Settings = field(default_factory=dict)
+    on_uniform: Settings | None = None  # further settings, for the gap's references
     identity: str = ""  # of one that is not registered; tells apart those that share a name
     # For settings that refer to the user's rows or units: (settings, Dataset) -> new settings.
     # One named "marks" holds integers, a row for each of the Dataset's, and follows the sample.

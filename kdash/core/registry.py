@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from kdash.core.algorithm import ALGORITHM_FAMILIES, ALGORITHMS, OWN_FAMILY, Algorithm, Output
+from kdash.core.algorithm import (
+    ALGORITHM_FAMILIES,
+    ALGORITHMS,
+    OWN_FAMILY,
+    Algorithm,
+    Output,
+    Settings,
+)
 from kdash.core.options import OPTIONS, Option
 from kdash.core.records import Curve, Fit, Pick
 from kdash.core.study import Spec, Sweep
@@ -94,6 +101,7 @@ def algorithm[F: Callable[..., Fit]](
     rerun_rows: float = math.inf,
     takes_tasks: bool = False,
     options: tuple[Option, ...] = (),
+    on_uniform: Settings | None = None,
     bind: Callable[..., dict[str, Any]] | None = None,
 ) -> Callable[[F], F]:
     """Declare a function of (space, k_max, seed) as the algorithm of its name.

@@ -91,7 +91,7 @@ def stops_at_one(sweep: Sweep) -> bool:
     rule=read_gap,
     answers_one=True,
     versus_r="clusGap defaults to unsquared distances and firstSEmax, and answers the largest k "
-    "where kdash abstains.",
+    "where kdash abstains. On references k-means makes ten trials for each k, not ninety.",
     checked="R cluster::clusGap",
     refits=True,
     options=options_named("gap_rule", "gap_box", "gap_power"),

@@ -1,5 +1,7 @@
 """Null data sets without clusters, and how tightly an algorithm partitions them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kdash.core.algorithm import Algorithm
@@ -21,6 +23,10 @@ def box_sides(X: np.ndarray, box: str) -> np.ndarray:
 def reference_space(sides: np.ndarray, n: int, seed: int, replicate: int) -> Space:
     """Uniform rows in the box. Distances ignore its position, so it is not rotated back."""
     return Space(generator(seed, "reference", replicate).random((n, len(sides))) * sides)
+
+
+def for_references(algorithm: Algorithm) -> Algorithm:
+    return replace(algorithm, settings={**algorithm.settings, **(algorithm.on_uniform or {})})
 
 
 def dispersions(
@@ -60,6 +66,7 @@ def observed_dispersions(sweep: Sweep, power: int) -> np.ndarray:
 def null_dispersions(sweep: Sweep, box: str, power: int) -> np.ndarray:
     """Shape (references, 2, k)."""
     sides = sweep.tasks.call("Reference box", box_sides, sweep.space.X, box)
-    shared = sweep.algorithm, sides, sweep.space.n, sweep.k_fitted, power, sweep.spec.seed
+    algorithm = for_references(sweep.algorithm)
+    shared = algorithm, sides, sweep.space.n, sweep.k_fitted, power, sweep.spec.seed
     replicates = [(*shared, b) for b in range(sweep.study.references)]
     return np.array(sweep.tasks.map("Reference data sets", _reference_dispersions, replicates))

@@ -13,6 +13,7 @@ from kdash.kernels.tiles import aligned_zeros, padded, tiled
 
 # Trials are compared once a pass gains under this share of W; only the winner is finished.
 _ROUGH = 1e-3
+_NEARLY = 3e-4  # where a brief search stops
 # Finished means that no row wants to move, or in a large table that a pass gains under this share.
 _SETTLED, _LARGE = 2e-5, 20_000
 # Single precision serves while clusters are wider than this share of the data's extent.
@@ -113,11 +114,15 @@ def _search_of(X: np.ndarray, dtype: type, seed: int = 0) -> _Search:
     return _Search(unit, np.ones(len(X), dtype), np.random.default_rng(seed))
 
 
-def kmeans_sweep(X: np.ndarray, k_max: int, seed: int) -> dict[int, np.ndarray]:
+def kmeans_sweep(
+    X: np.ndarray, k_max: int, seed: int, brief: bool = False
+) -> dict[int, np.ndarray]:
     """Labels at k = 1..k_max. W_k never rises, and no partition depends on k_max.
 
     Restarts are cheap on a summary of the rows, so about ninety run there at each k, and only
     their winners meet all rows. In the coarse summary a whole cluster can move as one row.
+
+    A `brief` search makes ten. That serves uniform rows, whose local optima all lie close together.
     """
     whole = _search_of(X, np.float32, seed)
     best = whole.best(1)
@@ -130,20 +135,35 @@ def kmeans_sweep(X: np.ndarray, k_max: int, seed: int) -> dict[int, np.ndarray]:
             fine = whole.summary(_FINE * band)
             coarse = fine.summary(_COARSE * band)
         effort = max(1, round(6 / (band + 0.5)))
-        drafts = [
-            fine.best(k, best.centres, starts=3 * effort, swaps=2 * effort),
-            fine.best(k, starts=3 * effort, swaps=2 * effort),
-            coarse.best(k, starts=7 * effort, swaps=5 * effort),
-        ]
-        first, *others = {f"{draft.within:.4e}": draft for draft in drafts}.values()
-        # Adding a centre to the last partition can only lower W, which keeps the sweep monotone.
-        leader = whole.best(k, first.centres)
-        for start in (*others, best):
-            trial = whole.best(k, start.centres, rival=leader.within)
-            leader = trial if trial.within < leader.within else leader
-        best = whole.finished(leader)
+        if brief:
+            best = _brief_step(whole, fine, best, max(1, effort // 2))
+        else:
+            best = _step(whole, fine, coarse, best, effort)
         partitions[k] = whole.labels(best)
     return partitions
+
+
+def _step(whole: _Search, fine: _Search, coarse: _Search, last: _Trial, effort: int) -> _Trial:
+    k = len(last.sizes) + 1
+    drafts = [
+        fine.best(k, last.centres, starts=3 * effort, swaps=2 * effort),
+        fine.best(k, starts=3 * effort, swaps=2 * effort),
+        coarse.best(k, starts=7 * effort, swaps=5 * effort),
+    ]
+    first, *others = {f"{draft.within:.4e}": draft for draft in drafts}.values()
+    # Adding a centre to the last partition can only lower W, which keeps the sweep monotone.
+    leader = whole.best(k, first.centres)
+    for start in (*others, last):
+        trial = whole.best(k, start.centres, rival=leader.within)
+        leader = trial if trial.within < leader.within else leader
+    return whole.finished(leader)
+
+
+def _brief_step(whole: _Search, fine: _Search, last: _Trial, effort: int) -> _Trial:
+    k = len(last.sizes) + 1
+    draft = fine.best(k, last.centres, starts=3 * effort, swaps=2 * effort)
+    trial = whole.best(k, draft.centres, tolerance=_NEARLY)
+    return trial if trial.within < last.within else whole.best(k, last.centres, tolerance=_NEARLY)
 
 
 def _means(X: np.ndarray, labels: np.ndarray, k: int) -> Means:

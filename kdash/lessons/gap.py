@@ -13,7 +13,7 @@ from kdash.core.options import OPTIONS
 from kdash.core.pca import principal_axes
 from kdash.core.records import Curve, Score, Tasks
 from kdash.diagnostics.criteria import MARGIN, Trace, trace
-from kdash.evidence.references import null_dispersions, reference_space
+from kdash.evidence.references import for_references, null_dispersions, reference_space
 from kdash.lessons.base import Lesson
 from kdash.lessons.layout import LABEL, Curves, Plane, card, choice, control, row
 from kdash.lessons.shared import clusters, even_square, scores_of, study_of
@@ -79,7 +79,8 @@ def scene(tasks: Tasks, data: str, box: str, rule: str, draw_number: int) -> Gap
     axes = principal_axes(X - X.mean(axis=0))[1].T if box == "pca" else np.eye(2)
     low, sides = (X @ axes.T).min(axis=0), np.ptp(X @ axes.T, axis=0)
     reference = reference_space(sides, len(X), seed, number)
-    fitting = sweep.algorithm, reference, k, derive_seed(seed, "reference fit", number)
+    algorithm = for_references(sweep.algorithm)
+    fitting = algorithm, reference, k, derive_seed(seed, "reference fit", number)
     return Gap(
         X,
         by_size(sweep.fit.labels[k]),

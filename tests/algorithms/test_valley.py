@@ -34,6 +34,7 @@ from kdash.algorithms.valley.separation import (
     weighed,
 )
 from kdash.core.labels import adjusted_rand, by_size, contingency, count_clusters
+from kdash.core.pca import principal_scores
 from kdash.core.records import INLINE, NOISE
 from kdash.core.space import Space
 from tests.support import b3, blobs
@@ -348,6 +349,15 @@ def test_a_split_that_only_another_scaling_shows_is_not_passed_over(share, turne
     X[:, -1] = 0.03 * (X[:, -1] + 12 * hidden)
     found = finding_of(X @ stats.ortho_group.rvs(8, random_state=0) if turned else X)
     assert not found.plain and adjusted_rand(found.labels, np.where(hidden, 3, truth)) > 0.95
+
+
+@pytest.mark.parametrize("shape", [(400, 320), (320, 400)])
+def test_few_components_of_many_are_those_of_the_singular_values(shape):
+    X = rng().normal(size=shape) * np.linspace(1, 3, shape[1])
+    left, singular, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    scores, scatter = principal_scores(X, 30)
+    np.testing.assert_allclose(scatter, singular**2, atol=1e-8)
+    np.testing.assert_allclose(np.abs(scores), np.abs(left * singular)[:, :30], atol=1e-8)
 
 
 def test_the_shape_of_columns_is_scipys():

@@ -8,6 +8,7 @@ from sklearn.datasets import make_blobs
 
 from kdash.core.labels import adjusted_rand
 from kdash.kernels.kmeans import kmeans_at, kmeans_sweep, lloyd
+from kdash.kernels.sums import cluster_moments
 from tests.support import b3, blobs, reference
 
 TABLES = {
@@ -78,3 +79,13 @@ def test_no_cluster_is_left_empty():
     X, _ = b3()
     assert set(lloyd(X, np.array([[0, 0], [0, 0], [1e3, 1e3]])).labels) == {0, 1, 2}
     assert set(kmeans_at(np.ones((5, 2)), 3, seed=0).labels) == {0, 1, 2}
+
+
+@pytest.mark.parametrize("sides", [(1, 1), (9, 6, 3, 1, 1, 1), (1,) * 10])
+def test_on_uniform_rows_the_brief_search_is_level_with_ten_starts_of_scikit_learn(sides):
+    X = np.random.default_rng(0).random((600, len(sides))) * sides
+    found = kmeans_sweep(X, 10, 0, brief=True)
+    ours = np.log([cluster_moments(X, labels)[1].sum() for labels in found.values()])
+    theirs = np.log([KMeans(k, n_init=10, random_state=0).fit(X).inertia_ for k in found])
+    assert np.all(np.diff(ours) < 0) and np.mean(ours - theirs) < 0.003
+    assert np.max(ours - theirs) < 0.015
