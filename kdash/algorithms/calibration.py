@@ -78,6 +78,7 @@ class Calibration:
     contact_sizes: tuple[int, int, int] = (15, 25, 45)  # by hand: the fewest at its three scales
     nearest_pieces: int = 4  # budget: those that a piece is compared with first
     many_pieces: int = 60  # budget: among more, far ones are compared only if they are nearest
+    far_spacings: float = 3  # by hand: a gap of so many core distances is far
     touching_z: float = 0.7  # budget: below it, a pair is joined without looking at others again
     hint_z: float = 1.1  # by hand: below it, pieces are joined at once
     rising_z: Numbers = (2.0, 2.4, 2.7, 3.0, 3.5, 4.0)  # budget: the bars tried in turn

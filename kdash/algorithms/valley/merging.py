@@ -77,7 +77,7 @@ class Pieces:
     def valley(self, pair: tuple[int, int]) -> Valley:
         if pair not in self.valleys:
             groups = self.groups[pair[0]], self.groups[pair[1]]
-            remote = len(self.groups) > C.many_pieces and pair not in self.nearest
+            remote = self.count > C.many_pieces and pair not in self.nearest
             spared = remote and are_far_apart(*groups)
             self.valleys[pair] = FAR_APART if spared else separation(*groups)
         return self.valleys[pair]
@@ -160,7 +160,7 @@ class Pieces:
 
     def _set(self, c: int, rows: np.ndarray) -> None:
         self.groups[c] = Group(self.X, self.core, np.sort(rows))
-        for pair in (_pair(c, other) for other in range(self.count)):
+        for pair in [_pair(c, other) for other in self.groups]:
             self.valleys.pop(pair, None)
             self.opinions.pop(pair, None)
 

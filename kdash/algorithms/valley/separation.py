@@ -42,12 +42,12 @@ class Group:
         return is_convex(self.X)
 
     @cached_property
-    def centre(self) -> tuple[float, ...]:
-        return tuple(self.X.mean(axis=0).tolist())
+    def centre(self) -> np.ndarray:
+        return self.X.mean(axis=0)
 
     @cached_property
-    def radius(self) -> float:
-        return float(np.linalg.norm(self.X - self.centre, axis=1).max())
+    def spacing(self) -> float:
+        return float(np.median(self.core))
 
     @property
     def sampled(self) -> np.ndarray:
@@ -69,8 +69,9 @@ def separation(first: Group, second: Group) -> Valley:
 
 
 def are_far_apart(first: Group, second: Group) -> bool:
-    """Whether both groups would fit into the gap between them."""
-    return math.dist(first.centre, second.centre) > 2 * (first.radius + second.radius)
+    """Whether even their closest rows are several times as far apart as neighbours are."""
+    gap = cdist(first.sample, second.sample).min()
+    return bool(gap > C.far_spacings * max(first.spacing, second.spacing))
 
 
 def weighed(first: Group, second: Group, valley: float) -> float:
