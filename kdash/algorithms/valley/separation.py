@@ -42,8 +42,12 @@ class Group:
         return is_convex(self.X)
 
     @cached_property
-    def centre(self) -> np.ndarray:
-        return self.X.mean(axis=0)
+    def centre(self) -> list[float]:
+        return self.X.mean(axis=0).tolist()
+
+    @cached_property
+    def radius(self) -> float:
+        return float(np.linalg.norm(self.X - self.centre, axis=1).max())
 
     @cached_property
     def spacing(self) -> float:
@@ -70,8 +74,9 @@ def separation(first: Group, second: Group) -> Valley:
 
 def are_far_apart(first: Group, second: Group) -> bool:
     """Whether even their closest rows are several times as far apart as neighbours are."""
-    gap = cdist(first.sample, second.sample).min()
-    return bool(gap > C.far_spacings * max(first.spacing, second.spacing))
+    far = C.far_spacings * max(first.spacing, second.spacing)
+    at_least = math.dist(first.centre, second.centre) - first.radius - second.radius
+    return at_least > far or bool(cdist(first.sample, second.sample).min() > far)
 
 
 def weighed(first: Group, second: Group, valley: float) -> float:
